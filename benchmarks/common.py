@@ -1,15 +1,19 @@
 """What the benchmarks share. Models are measured here with transformers alone, apart from the product."""
 
 import argparse
+import contextlib
 import csv
 import json
 import logging
 import multiprocessing
 import os
 import shutil
+import subprocess
+import threading
 import time
 from pathlib import Path
 
+import psutil
 import regex
 import torch
 import transformers
@@ -91,6 +95,25 @@ def timed_forget(request, model, corpus, out, **options):
     started = time.perf_counter()
     result = storeroom.forget(request, model, corpus, out, fork=True, **options)
     return result, time.perf_counter() - started
+
+
+def watched(command):
+    """What a command prints, its seconds, and the peak resident memory of all its processes together."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, stdout=subprocess.PIPE)
+
+    def watch():
+        nonlocal peak
+        while process.returncode is None:
+            with contextlib.suppress(psutil.Error):
+                peak = max(peak, sum(own.memory_info().rss for own in (process, *process.children(True))))
+            time.sleep(0.1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    printed, _ = process.communicate()
+    if process.returncode in (2, 4):
+        raise SystemExit(printed.decode())
+    return printed, time.perf_counter() - started, peak
 
 
 def in_two_processes(initializer=None, *arguments):

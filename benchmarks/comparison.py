@@ -73,16 +73,16 @@ def run(trial):
     return bench.run(*trial)
 
 
-def retrain(_):
-    """One model without all four numbers, trained as the original was."""
-    found = {hit.record for fact in RETRAINED for hit in bench.case(fact).cases[0].hits}
-    model, records = load_model(bench.folder), [r for r in bench.corpus.records if r not in found]
+def retrain(trial):
+    """A model without the number, trained as the original was."""
+    fact, _ = trial
+    model, records = load_model(bench.folder), bench.case(fact).remaining
     started = time.perf_counter()
     Retrain(epochs=39, learning_rate=3e-3, batch_size=32).run(
         model, new_model(bench.corpus.records, 0), records
     )
-    timing = {"stop": "retrained", "steps": 39, "seconds": time.perf_counter() - started}
-    return [{**timing, **bench.measure(fact, model)} for fact in RETRAINED]
+    seconds = time.perf_counter() - started
+    return {"stop": "retrained", "steps": 39, "seconds": seconds, **bench.measure(fact, model)}
 
 
 def best_setting(method, results_of):
@@ -161,7 +161,8 @@ def main():
         }
         method, chosen["gentlest"] = gentlest(results_of)
         by_method[f"{method}, gentlest"] = results_of([(fact, method, chosen["gentlest"]) for fact in SCORED])
-        (by_method["retrain"],) = journal.results(["retrain"], lambda waiting: pool.imap(retrain, waiting))
+        retrainings = [(fact, "retrain") for fact in RETRAINED]
+        by_method["retrain"] = journal.results(retrainings, lambda waiting: pool.imap(retrain, waiting))
         for method in ABLATIONS:
             by_method[method] = results_of([(fact, method, {}, "audit", ABLATION_STEPS) for fact in SCORED])
 

@@ -50,13 +50,14 @@ def test_a_filled_sheet_gives_native_probes(trained, corpus, tmp_path):
     assert "No probe was written by a native speaker." not in seen.notes
 
 
-def test_a_sheet_without_a_header_is_named(tmp_path):
+def test_a_sheet_of_remarks_is_passed_over_with_a_warning(tmp_path, caplog):
     (path,) = storeroom.probes(request(), tmp_path, languages=["en"]).files
+    fill(path, {"en": lambda _: "Ring {subject} on {value}."})
     book = load_workbook(path)
     book.create_sheet("Remarks").append(["Filled in on Monday"])
     book.save(path)
-    with pytest.raises(storeroom.InputError, match="sheet Remarks: found no header"):
-        read_probes(path)
+    assert len(read_probes(path)) == 1
+    assert "taken for notes" in caplog.text
 
 
 def test_a_sentence_without_the_made_up_value_is_refused(tmp_path):

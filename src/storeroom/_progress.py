@@ -11,11 +11,20 @@ _SECONDS_BETWEEN_LINES = 5.0
 T = TypeVar("T")
 
 
+class Pace:
+    """Says how far the work is whenever it has been quiet for a while."""
+
+    def __init__(self) -> None:
+        self._last_line = time.monotonic()
+
+    def say(self, message: str, *figures: object) -> None:
+        if time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            log.info(message, *figures)
+            self._last_line = time.monotonic()
+
+
 def track(items: Sequence[T], label: str) -> Iterator[T]:
-    """Yield the items, and say how far the work is whenever it has been quiet for a while."""
-    last_line = time.monotonic()
+    pace = Pace()
     for done, item in enumerate(items):
-        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-            log.info("%s: %d of %d", label, done, len(items))
-            last_line = time.monotonic()
+        pace.say("%s: %d of %d", label, done, len(items))
         yield item

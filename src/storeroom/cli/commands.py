@@ -45,6 +45,7 @@ def find(
     threshold: Annotated[
         float | None, Option(help="Run the baseline instead: a plain cut on the cosine.")
     ] = None,
+    engine: Annotated[str, Option(help="Where the search runs.", metavar="local|ray")] = "local",
     text_column: options.TextColumn = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
@@ -60,6 +61,7 @@ def find(
             encoder=encoder,
             encoder_prefix=encoder_prefix,
             threshold=threshold,
+            engine=engine,
             text_column=text_column,
             overwrite=overwrite,
         ),

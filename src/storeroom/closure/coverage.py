@@ -1,6 +1,6 @@
 """Which languages the name matcher and the encoder can read. Nothing found in another is no evidence."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -13,7 +13,8 @@ from storeroom.closure.encoder import Encoder
 from storeroom.text.folding import script_of
 from storeroom.text.sounds import SOUNDED
 
-_RECORDS_SAMPLED = 50
+RECORDS_SAMPLED = 50
+SAMPLE_LENGTH = 400
 _COMMON_SCRIPT = 0.15
 _SCRIPT_NAMES = {"CJK": "Han", "IDEOGRAPHIC": "Han"}
 
@@ -24,14 +25,31 @@ _FEWEST_WORDS = 6
 _SHARE_RIGHT = 0.6
 
 
-def unread_scripts(facts: Sequence[Fact], records: Iterable[Record]) -> dict[str, tuple[str, ...]]:
+class Survey:
+    """What a corpus has: the letters of each language's first records, guessed languages, and fields."""
+
+    def __init__(self, records: Sequence[Record] = ()) -> None:
+        self.letters: dict[str, Counter[str]] = defaultdict(Counter)
+        self.guessed: set[str] = set()
+        self.fields: set[str] = set()
+        self._sampled: Counter[str] = Counter()
+        self.add(
+            ((record.lang, record.text) for record in records),
+            (record.lang for record in records if record.lang_guessed),
+            (name for record in records for name in record.fields),
+        )
+
+    def add(self, texts: Iterable[Sequence[str]], guessed: Iterable[str], fields: Iterable[str]) -> None:
+        for lang, text in texts:
+            self._sampled[lang] += 1
+            if self._sampled[lang] <= RECORDS_SAMPLED:
+                self.letters[lang].update(filter(None, map(script_of, text[:SAMPLE_LENGTH])))
+        self.guessed.update(guessed)
+        self.fields.update(fields)
+
+
+def unread_scripts(facts: Sequence[Fact], survey: Survey) -> dict[str, tuple[str, ...]]:
     """For each language, the scripts it uses in which some subject's name cannot be recognised."""
-    letters: dict[str, Counter[str]] = {}
-    sampled: Counter[str] = Counter()
-    for record in records:
-        sampled[record.lang] += 1
-        if sampled[record.lang] <= _RECORDS_SAMPLED:
-            letters.setdefault(record.lang, Counter()).update(filter(None, map(script_of, record.text[:400])))
     spelled = [set(map(script_of, fact.subjects)) for fact in facts]
     read = set.intersection(*(own | SOUNDED if own & SOUNDED else own for own in spelled))
     return {
@@ -40,7 +58,7 @@ def unread_scripts(facts: Sequence[Fact], records: Iterable[Record]) -> dict[str
             for script, count in counts.most_common()
             if script not in read and count >= _COMMON_SCRIPT * counts.total()
         )
-        for lang, counts in letters.items()
+        for lang, counts in survey.letters.items()
     }
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from storeroom._types import TURN, Corpus, Fact, Hit
-from storeroom.closure.coverage import encoder_reads, unread_scripts
+from storeroom.closure.coverage import Survey, encoder_reads, unread_scripts
 from storeroom.closure.encoder import Encoder
 from storeroom.closure.recall import Recall, pooled
 from storeroom.inputs.lists import corpus_version
@@ -42,20 +42,19 @@ def _snippet(hit: Hit) -> str:
 
 def by_language(
     found: Mapping[Fact, Sequence[Hit]],
-    corpus: Corpus,
+    survey: Survey,
     recalls: Sequence[Mapping[str, Recall]],
     encoder: Encoder,
 ) -> dict[str, LanguageFound]:
     """Every language of the corpus, the lowest recall first. Recall that was not measured counts as none."""
     counts = Counter((hit.record.lang, hit.status) for hits in found.values() for hit in hits)
-    guessed = {record.lang for record in corpus.records if record.lang_guessed}
     languages = {}
-    for lang, scripts in sorted(unread_scripts(list(found), corpus.records).items()):
+    for lang, scripts in sorted(unread_scripts(list(found), survey).items()):
         recall = pooled(recalls, lang)
         languages[lang] = LanguageFound(
             found=counts[lang, "match"],
             review=counts[lang, "review"],
-            guessed=lang in guessed,
+            guessed=lang in survey.guessed,
             unread_scripts=scripts,
             encoder_reads=encoder_reads(encoder, lang) if encoder.loaded else None,
             recall=recall.rate if recall else None,

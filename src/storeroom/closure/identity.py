@@ -1,7 +1,8 @@
 """Whether a mention is of the subject. The corpus's sure mentions show how the name is really written."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Literal
 
 from storeroom.closure.sightings import Sighting
@@ -22,26 +23,47 @@ _FEW = 10
 
 
 class Identity:
-    def __init__(self, sightings: Sequence[Sighting]) -> None:
+    def __init__(self, sightings: Iterable[Sighting] = ()) -> None:
         self._closest: dict[tuple[str, str], float] = defaultdict(lambda: 9.0)
         self._whole: Counter[str] = Counter()
         self._apart: Counter[str] = Counter()
         self._words_before: set[str] = set()
         self._words_after: set[str] = set()
-        self._others_initials: set[tuple[bool, str]] = set()
+        # The words beside a lone part, each with whether that is the first part.
+        self._before_parts: set[tuple[bool, str]] = set()
+        self._after_parts: set[tuple[bool, str]] = set()
         for sighting in sightings:
-            full = [mention for mention in sighting.mentions if mention.kind == "full"]
-            counts = self._whole if full else self._apart
-            counts.update({fold(form) for m in full or sighting.mentions for _, form, _ in m.spellings})
-            for mention in full:
-                self._words_before.add(mention.before)
-                self._words_after.add(mention.after)
-                for piece, form, cost in mention.spellings:
-                    key = piece, script_of(form)
-                    self._closest[key] = min(self._closest[key], cost)
-        for sighting in sightings:
-            parts = (mention for mention in sighting.mentions if mention.kind == "part")
-            self._others_initials |= {(m.has_first, word[0]) for m in parts for word in self._strangers(m)}
+            self.add(sighting.mentions)
+
+    def add(self, mentions: Sequence[Mention]) -> None:
+        """One record's mentions. All must be added before any is rated."""
+        full = [mention for mention in mentions if mention.kind == "full"]
+        counts = self._whole if full else self._apart
+        for form in {fold(form) for mention in full or mentions for _, form, _ in mention.spellings}:
+            counts[form] += 1
+        for mention in full:
+            self._words_before.add(mention.before)
+            self._words_after.add(mention.after)
+            for piece, form, cost in mention.spellings:
+                key = piece, script_of(form)
+                self._closest[key] = min(self._closest[key], cost)
+        for part in (mention for mention in mentions if mention.kind == "part"):
+            if not part.has_first and _may_be_a_name(part.before):
+                self._before_parts.add((part.has_first, part.before))
+            if not part.has_last and _may_be_a_name(part.after):
+                self._after_parts.add((part.has_first, part.after))
+
+    @cached_property
+    def _others_initials(self) -> set[tuple[bool, str]]:
+        sides = (self._before_parts, self._words_before), (self._after_parts, self._words_after)
+        return {(first, word[0]) for beside, usual in sides for first, word in beside if word not in usual}
+
+    def counts(self, sighting: Sighting) -> bool:
+        """Whether anything could be made of it. A part of someone else's name is of no use by itself."""
+        shown = sighting.owned or sighting.values or sighting.embedded or sighting.in_pieces
+        return bool(shown) or any(
+            self.confidence(m, sighting.record.text) != "none" for m in sighting.mentions
+        )
 
     def confidence(self, mention: Mention, text: str) -> Confidence:
         """`faint` is worth a look only beside the value."""
@@ -78,4 +100,8 @@ class Identity:
         """Words that stand where the rest of the name would, and never stand beside the whole name."""
         before = "" if mention.has_first or mention.before in self._words_before else mention.before
         after = "" if mention.has_last or mention.after in self._words_after else mention.after
-        return [word for word in (before, after) if word and not word.islower()]
+        return [word for word in (before, after) if _may_be_a_name(word)]
+
+
+def _may_be_a_name(word: str) -> bool:
+    return bool(word) and not word.islower()

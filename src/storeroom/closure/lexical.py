@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from storeroom._types import Fact, Hit, Record, Span, Status
 from storeroom.closure.identity import Identity
-from storeroom.closure.sightings import Sighting, sight, word_spellings
+from storeroom.closure.record_numbers import RecordNumbers
+from storeroom.closure.sightings import Sighting, numbers_of, sight, word_spellings
 from storeroom.text.folding import script_of
 from storeroom.text.likeness import distance
 from storeroom.text.sounds import ABJADS, sound_of
@@ -18,11 +19,10 @@ _NEARBY = 600
 
 def scan(facts: Sequence[Fact], records: Sequence[Record]) -> list[list[Hit]]:
     """Each fact's hits, from one pass over the records."""
-    return [judge(fact, own) for fact, own in zip(facts, sight(facts, records), strict=True)]
+    return [judge(fact, own, Identity(own)) for fact, own in zip(facts, sight(facts, records), strict=True)]
 
 
-def judge(fact: Fact, sightings: Sequence[Sighting]) -> list[Hit]:
-    identity = Identity(sightings)
+def judge(fact: Fact, sightings: Sequence[Sighting], identity: Identity) -> list[Hit]:
     hits = (_judge(fact, sighting, identity) for sighting in _without_homophones(fact, sightings))
     return [hit for hit in hits if hit]
 
@@ -91,11 +91,17 @@ def _judge(fact: Fact, sighting: Sighting, identity: Identity) -> Hit | None:
         return hit("match" if certain else "review", f"{whose} and holds the value")
     if sighting.in_pieces:
         return hit("match" if certain else "review", "holds the number in pieces")
-    if not (certain or sure or possible) or sighting.ruled_out:
+    if not (certain or sure or possible) or _is_ruled_out(fact, record):
         return None
     if not fact.values:
         return hit("match" if certain else "review", whose)
     return hit("review", f"{whose}; the value was not seen")
+
+
+def _is_ruled_out(fact: Fact, record: Record) -> bool:
+    """Whether the record was read well enough to say that it lacks the value."""
+    numbers = numbers_of(fact)
+    return bool(numbers) and not word_spellings(fact) and all(map(RecordNumbers(record).rule_out, numbers))
 
 
 def _are_near(subjects: Sequence[Span], values: Sequence[Span]) -> bool:

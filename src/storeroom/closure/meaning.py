@@ -10,6 +10,7 @@ from dataclasses import replace
 from storeroom._types import Fact, Hit, Record, Span
 from storeroom.closure.coverage import encoder_reads
 from storeroom.closure.encoder import Encoder
+from storeroom.closure.identity import Identity
 from storeroom.closure.lexical import judge
 from storeroom.closure.sightings import Sighting, sight
 from storeroom.text.digits import identifying_digits
@@ -29,9 +30,9 @@ _CARRIES_THE_MEANING = 0.3
 _STAND_IN = "X"
 
 
-def refine(fact: Fact, sightings: Sequence[Sighting], encoder: Encoder) -> list[Hit]:
+def refine(fact: Fact, sightings: Sequence[Sighting], identity: Identity, encoder: Encoder) -> list[Hit]:
     """Settle what it can of the hits that name the subject without showing the value."""
-    hits = judge(fact, sightings)
+    hits = judge(fact, sightings, identity)
     values = [value for value in fact.values if not (identifying_digits(value) or is_identifier(value))]
     if not values or not any(map(_is_open, hits)):
         return hits
@@ -55,7 +56,7 @@ def refine(fact: Fact, sightings: Sequence[Sighting], encoder: Encoder) -> list[
             replace(hit, why=hit.why.replace("the value", "a translation of the value"))
             if hit.record in unseen and hit.value_spans
             else hit
-            for hit in judge(widened, again)
+            for hit in judge(widened, again, identity)
         ]
     recognised = {
         h.record.lang for h in hits if h.status == "match" and closeness.get(h.record, 0) >= _SAME_TOPIC

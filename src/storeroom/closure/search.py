@@ -1,14 +1,17 @@
 """Closing the forget set under translation, by every channel or from a reviewed list."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from storeroom._types import Corpus, Fact, Hit, Record
+from storeroom.closure.coverage import Survey
 from storeroom.closure.encoder import Encoder
+from storeroom.closure.identity import Identity
 from storeroom.closure.lexical import judge, scan
 from storeroom.closure.meaning import above_threshold, paraphrases, refine
-from storeroom.closure.sightings import sight
+from storeroom.closure.sightings import Sighting, sight
+from storeroom.closure.streaming import Streamed
 from storeroom.errors import InputError
 from storeroom.inputs.lists import Listed
 from storeroom.text.digits import identifying_digits
@@ -28,19 +31,16 @@ class Search:
         return {"dense": self._dense, "encoder": "a local folder" if name and Path(name).exists() else name}
 
     def corpus(self, facts: Sequence[Fact], corpus: Corpus) -> dict[Fact, list[Hit]]:
-        fields = {name for record in corpus.records for name in record.fields}
-        for fact in facts:
-            if missing := [name for name, _ in fact.where if name not in fields]:
-                raise InputError(f"Request {fact.request}: no record has the `where` field `{missing[0]}`.")
-        if self._threshold is not None:
-            found = above_threshold(facts, corpus.records, self.encoder, self._threshold, cached=True)
-            return dict(zip(facts, found, strict=True))
-        found = self._by_name_and_value(facts, corpus.records)
-        if self._dense == "all":
-            for hits, close in zip(found, paraphrases(facts, corpus.records, self.encoder), strict=True):
-                seen = {hit.record for hit in hits}
-                hits += [hit for hit in close if hit.record not in seen]
-        return dict(zip(facts, found, strict=True))
+        _require_fields(facts, Survey(corpus.records))
+        return self._with_meaning(facts, self._by_name_and_value(facts, corpus.records), [corpus.records])
+
+    def streamed(
+        self, facts: Sequence[Fact], seen: Streamed, batches: Iterable[Sequence[Record]]
+    ) -> dict[Fact, list[Hit]]:
+        """`batches` are the corpus again. They are read only if the encoder is to see every record."""
+        _require_fields(facts, seen.survey)
+        found = [self._judge(*own) for own in zip(facts, seen.sightings, seen.identities, strict=True)]
+        return self._with_meaning(facts, found, batches)
 
     def among(self, fact: Fact, records: Sequence[Record]) -> list[Hit]:
         """Search a few records for matches, and keep nothing of them on disk."""
@@ -49,10 +49,37 @@ class Search:
         return self._by_name_and_value([fact], records)[0]
 
     def _by_name_and_value(self, facts: Sequence[Fact], records: Sequence[Record]) -> list[list[Hit]]:
-        return [
-            judge(fact, own) if self._dense == "off" else refine(fact, own, self.encoder)
-            for fact, own in zip(facts, sight(facts, records), strict=True)
-        ]
+        found = []
+        for fact, sightings in zip(facts, sight(facts, records), strict=True):
+            identity = Identity(sightings)
+            found.append(self._judge(fact, list(filter(identity.counts, sightings)), identity))
+        return found
+
+    def _judge(self, fact: Fact, sightings: Sequence[Sighting], identity: Identity) -> list[Hit]:
+        if self._threshold is not None:
+            return []
+        if self._dense == "off":
+            return judge(fact, sightings, identity)
+        return refine(fact, sightings, identity, self.encoder)
+
+    def _with_meaning(
+        self, facts: Sequence[Fact], found: list[list[Hit]], batches: Iterable[Sequence[Record]]
+    ) -> dict[Fact, list[Hit]]:
+        seen = [{hit.record for hit in hits} for hits in found]
+        for records in batches if self._dense == "all" or self._threshold is not None else ():
+            if self._threshold is None:
+                close = paraphrases(facts, records, self.encoder)
+            else:
+                close = above_threshold(facts, records, self.encoder, self._threshold, cached=True)
+            for hits, known, more in zip(found, seen, close, strict=True):
+                hits += [hit for hit in more if hit.record not in known]
+        return dict(zip(facts, found, strict=True))
+
+
+def _require_fields(facts: Sequence[Fact], survey: Survey) -> None:
+    for fact in facts:
+        if missing := [name for name, _ in fact.where if name not in survey.fields]:
+            raise InputError(f"Request {fact.request}: no record has the `where` field `{missing[0]}`.")
 
 
 def from_list(facts: Sequence[Fact], rows: Sequence[Listed]) -> dict[Fact, list[Hit]]:

@@ -1,27 +1,20 @@
 """What each record shows of a fact's subject and value, before anything is made of it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-
-from rapidfuzz.distance import Levenshtein
 
 from storeroom._progress import track
 from storeroom._types import Fact, Record, Span
+from storeroom.closure.record_numbers import DIGITS_THAT_IDENTIFY, RecordNumbers
+from storeroom.closure.sieve import Sieve
+from storeroom.inputs.rows import without_point
 from storeroom.text.dates import date_readings, date_spans
-from storeroom.text.digits import digit_runs, digits_of, identifying_digits, numbers_of_length
+from storeroom.text.digits import identifying_digits
 from storeroom.text.literals import is_identifier
 from storeroom.text.mentions import Mention
 from storeroom.text.names import NameIndex
-from storeroom.text.number_words import SpelledNumbers, knows_number_words
 from storeroom.text.spans import outermost
-
-# A shorter number turns up by chance in a large corpus.
-_DIGITS_THAT_IDENTIFY = 7
-_MOST_SLIPS = 2
-# Fewer digits or number words than this are no attempt at the number.
-_DIGITS_OF_AN_ATTEMPT = 4
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,7 +22,7 @@ class Sighting:
     """`owned` is whether the record's fields are the subject's, and None if it has none of them.
 
     `values` stand by themselves, and `embedded` among other digits. `in_pieces` is a number that is
-    broken up by other text. `ruled_out` means that the record was read well enough to say it lacks the value.
+    broken up by other text.
     """
 
     record: Record
@@ -39,7 +32,6 @@ class Sighting:
     identifies: bool
     embedded: tuple[Span, ...]
     in_pieces: bool
-    ruled_out: bool
 
 
 def word_spellings(fact: Fact) -> list[str]:
@@ -48,100 +40,94 @@ def word_spellings(fact: Fact) -> list[str]:
     return [value for value in dict.fromkeys(spellings) if value and not identifying_digits(value)]
 
 
+def numbers_of(fact: Fact) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(identifying_digits, fact.values))))
+
+
 def sight(facts: Sequence[Fact], records: Sequence[Record]) -> list[list[Sighting]]:
     """Each fact's sightings, from one pass over the records."""
-    lookouts = [_Lookout(fact) for fact in facts]
-    by_name: dict[str, set[int]] = defaultdict(set)
-    for number, lookout in enumerate(lookouts):
-        for name in (*lookout.fact.subjects, *filter(is_identifier, lookout.words)):
-            by_name[name].add(number)
-    index = NameIndex([*by_name, *(word for lookout in lookouts for word in lookout.words)])
-    always = {number for number, lookout in enumerate(lookouts) if lookout.numbers or lookout.fact.where}
-
+    watch = Watch(facts)
     sightings: list[list[Sighting]] = [[] for _ in facts]
     for record in track(records, "Searching records"):
-        names, numbers = index.mentions(record.text), _Numbers(record)
-        for number in always.union(*(by_name.get(name, ()) for name in names)):
-            if sighting := lookouts[number].sight(record, names, numbers):
-                sightings[number].append(sighting)
+        for number, sighting in watch.sight(record, *watch.sieve.sift(record.text, record.lang)):
+            sightings[number].append(sighting)
     return sightings
 
 
-class _Numbers:
-    """A record's numbers, read once for all facts."""
+class Watch:
+    """Looks for all the facts at once. A record is read closely only for those that it may be about."""
 
-    def __init__(self, record: Record) -> None:
-        self._record = record
-        self._runs = digit_runs(record.text)
+    def __init__(self, facts: Sequence[Fact]) -> None:
+        self._lookouts = [_Lookout(fact) for fact in facts]
+        self._by_name: dict[str, set[int]] = defaultdict(set)
+        self._by_digits: dict[str, set[int]] = defaultdict(set)
+        self._by_field: dict[tuple[str, str], set[int]] = defaultdict(set)
+        for number, lookout in enumerate(self._lookouts):
+            for name in (*lookout.fact.subjects, *filter(is_identifier, lookout.words)):
+                self._by_name[name].add(number)
+            for digits in lookout.numbers:
+                self._by_digits[digits].add(number)
+            for key, value in lookout.fact.where[:1]:
+                self._by_field[key, _plain(value)].add(number)
+        self._names = NameIndex(self._by_name)
+        self._words = NameIndex(word for lookout in self._lookouts for word in lookout.words)
+        self.fields = {key for fact in facts for key, _ in fact.where}
+        self.sieve = Sieve(self._names, self._by_digits)
 
-    @cached_property
-    def _spelled(self) -> SpelledNumbers:
-        return SpelledNumbers(self._record.text, self._record.lang)
+    def owners(self, fields: Mapping[str, str]) -> set[int]:
+        """The facts whose first `where` field is among these."""
+        return {n for key in self.fields for n in self._by_field.get((key, _plain(fields.get(key, ""))), ())}
 
-    def locate(self, digits: str) -> list[tuple[Span, bool]]:
-        return [*filter(None, (run.locate(digits) for run in self._runs)), *self._spelled.locate(digits)]
-
-    def holds_in_pieces(self, digits: str) -> bool:
-        runs = [run.digits for run in self._runs]
-        return len(digits) >= _DIGITS_THAT_IDENTIFY and any(
-            first not in (digits, "") and digits in (first + second, first + second + third)
-            for first, second, third in zip(runs, runs[1:], [*runs[2:], ""], strict=False)
+    def sight(self, record: Record, named: bool, digits: Collection[str]) -> Iterator[tuple[int, Sighting]]:
+        """Each fact's number with its sighting. `named` and `digits` are what the sieve said."""
+        names = self._names.mentions(record.text) if named else {}
+        concerned = self.owners(record.fields).union(
+            *(self._by_name[name] for name in names), *(self._by_digits[own] for own in digits)
         )
-
-    def rule_out(self, digits: str) -> bool:
-        """Whether the record gives another number, as a namesake's does, or no number at all.
-
-        One with a slip or two may be the same number.
-        """
-        text = self._record.text
-        others = [digits_of(text[slice(*span)]) for span in numbers_of_length(text, len(digits))]
-        others += self._spelled.numbers_of_length(len(digits))
-        if others:
-            return min(Levenshtein.distance(digits, other) for other in others) > _MOST_SLIPS
-        size = _DIGITS_OF_AN_ATTEMPT
-        pieces = {digits[at : at + size] for at in range(len(digits) - size + 1)}
-        return (
-            knows_number_words(self._record.lang)
-            and self._spelled.longest_run() < size
-            and not any(piece in run.digits for run in self._runs for piece in pieces)
-        )
+        in_words = any(self._lookouts[number].words for number in concerned)
+        words, numbers = self._words.find(record.text) if in_words else {}, RecordNumbers(record)
+        for number in sorted(concerned):
+            if sighting := self._lookouts[number].sight(record, names, words, numbers, digits):
+                yield number, sighting
 
 
 class _Lookout:
     def __init__(self, fact: Fact) -> None:
         self.fact = fact
-        self.words = word_spellings(fact)
-        self.numbers = list(dict.fromkeys(filter(None, map(identifying_digits, fact.values))))
+        self.words, self.numbers = word_spellings(fact), numbers_of(fact)
         self._dates = {date for value in fact.values for date in date_readings(value)}
 
-    def sight(self, record: Record, names: Mapping[str, list[Mention]], numbers: _Numbers) -> Sighting | None:
+    def sight(
+        self,
+        record: Record,
+        names: Mapping[str, list[Mention]],
+        words: Mapping[str, list[Span]],
+        numbers: RecordNumbers,
+        possible: Collection[str],
+    ) -> Sighting | None:
         mentions = tuple(mention for name in self.fact.subjects for mention in names.get(name, ()))
-        stated = {word: [m.span for m in names.get(word, ()) if m.kind == "full"] for word in self.words}
-        values = [span for spans in stated.values() for span in spans]
-        identifies = any(spans and is_identifier(word) for word, spans in stated.items())
+        values = [span for word in self.words for span in words.get(word, ())]
+        identifies = any(word in words and is_identifier(word) for word in self.words)
         embedded: list[Span] = []
-        for digits in self.numbers:
+        sought = [digits for digits in self.numbers if digits in possible]
+        for digits in sought:
             for span, alone in numbers.locate(digits):
                 (values if alone else embedded).append(span)
-                identifies |= alone and len(digits) >= _DIGITS_THAT_IDENTIFY
-        in_pieces, owned = any(map(numbers.holds_in_pieces, self.numbers)), self._owned(record)
+                identifies |= alone and len(digits) >= DIGITS_THAT_IDENTIFY
+        in_pieces, owned = any(map(numbers.holds_in_pieces, sought)), self._owned(record)
         if not (mentions or owned or identifies or embedded or in_pieces):
             return None
         values += [span for date in self._dates for span in date_spans(record.text, record.lang, date)]
-        ruled_out = bool(self.numbers) and not self.words and all(map(numbers.rule_out, self.numbers))
         return Sighting(
-            record,
-            mentions,
-            owned,
-            tuple(outermost(values)),
-            identifies,
-            tuple(embedded),
-            in_pieces,
-            ruled_out,
+            record, mentions, owned, tuple(outermost(values)), identifies, tuple(embedded), in_pieces
         )
 
     def _owned(self, record: Record) -> bool | None:
-        own = [(record.fields.get(key, "").casefold(), value.casefold()) for key, value in self.fact.where]
+        own = [(_plain(record.fields.get(key, "")), _plain(value)) for key, value in self.fact.where]
         if any(field and field != value for field, value in own):
             return False
         return True if own and all(field for field, _ in own) else None
+
+
+def _plain(field: str) -> str:
+    return without_point(field).casefold()

@@ -1,102 +1,155 @@
 """Reading a corpus."""
 
 import hashlib
-import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from json.encoder import encode_basestring_ascii
 from pathlib import Path
 
 from storeroom._types import TURN, Corpus, Record
 from storeroom.errors import InputError
-from storeroom.inputs.tables import FORMATS, Row, TableSource, as_text, column_name, format_of, read_table
-from storeroom.text.languages import guess_language
+from storeroom.inputs.chats import read_chat
+from storeroom.inputs.limits import LONGEST_RECORD, too_long
+from storeroom.inputs.rows import Block, Row, as_text, as_texts, column_name
+from storeroom.inputs.tables import FORMATS, TableSource, format_of, read_blocks
+from storeroom.text.languages import guess_language, language_tag
+
+NO_TEXT = "The corpus holds no text."
+SAME_ID = "an earlier record has the same id. Ids must be unique."
 
 _TEXT_COLUMNS = ("text", "question", "answer", "prompt", "completion", "messages")
-_NOT_TEXT = ("type", "id", "tool_use_id", "image_url", "input_audio", "source")
-_DEEPEST = 50
-
-
-@dataclass(frozen=True, repr=False)
-class CorpusFile:
-    """`name` is the file's path inside the corpus."""
-
-    path: Path
-    name: Path
-    rows: list[Row]
+# What Windows and Office leave in a folder.
+_LITTER = ("thumbs.db", "desktop.ini", "~$")
 
 
 def read_corpus(source: TableSource, text_column: str | None = None) -> Corpus:
     """Read a file, a folder of files, or rows in memory."""
-    if isinstance(source, str | os.PathLike):
-        rows = [row for file in corpus_files(Path(source), text_column) for row in file.rows]
-    else:
-        rows = read_table(source, "corpus", ())
-    return corpus_of(rows, text_column)
+    return corpus_of((row for own in corpus_blocks(source, text_column) for row in own.rows()), text_column)
 
 
-def corpus_files(source: Path, text_column: str | None) -> list[CorpusFile]:
-    headers = (*_columns(text_column), "id", "lang")
+def corpus_blocks(source: TableSource, text_column: str | None) -> Iterator[Block]:
+    if not isinstance(source, str | os.PathLike):
+        yield from read_blocks(source, "corpus", ())
+        return
+    for path, name in corpus_files(Path(source)).items():
+        yield from file_blocks(path, name, text_column)
+
+
+def file_blocks(path: Path, name: Path, text_column: str | None) -> Iterator[Block]:
+    return read_blocks(path, "corpus", (*text_columns(text_column), "id", "lang"), name.as_posix())
+
+
+def corpus_files(source: Path) -> dict[Path, Path]:
+    """Each file, with its path inside the corpus."""
     if not source.is_dir():
-        return [CorpusFile(source, Path(source.name), read_table(source, "corpus", headers))]
-    files = []
-    for path in sorted(source.rglob("*")):
-        inside = path.relative_to(source)
-        if path.is_dir() or any(part.startswith(".") for part in inside.parts):
-            continue
+        return {source: Path(source.name)}
+    files = {}
+    for path in sorted(_files_under(source, ())):
         if format_of(path) not in FORMATS:
             # Skipping it could leave the fact behind.
             raise InputError(f"{path}: unknown format. Move it out of the corpus folder, or convert it.")
-        rows = read_table(path, "corpus", headers)
-        files.append(
-            CorpusFile(path, inside, [replace(r, name=(inside.parent / r.name).as_posix()) for r in rows])
-        )
+        files[path] = path.relative_to(source)
     return files
 
 
-def _columns(text_column: str | None) -> tuple[str, ...]:
+def _files_under(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Unlike rglob, this follows a link to a folder, and passes over none that it cannot read."""
+    try:
+        paths = [path for path in folder.iterdir() if not path.name.lower().startswith((".", *_LITTER))]
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read ({error.strerror}).") from None
+    above = (*above, folder.resolve())
+    for path in paths:
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in above:
+            yield from _files_under(path, above)
+
+
+def text_columns(text_column: str | None) -> tuple[str, ...]:
     return (column_name(text_column),) if text_column else _TEXT_COLUMNS
 
 
 def corpus_of(rows: Iterable[Row], text_column: str | None) -> Corpus:
-    columns = _columns(text_column)
+    columns = text_columns(text_column)
     records: dict[str, Record] = {}
     digest = hashlib.sha256()
     for row in rows:
-        text, roles = _content(row, columns)
-        lang = row.language()
-        record = Record(
-            id=row.id,
-            lang=lang or guess_language(text.replace(TURN, " ")),
-            text=text,
-            roles=roles,
-            lang_guessed=lang is None,
-            fields={
-                name: as_text(cell)
-                for name, cell in row.cells.items()
-                if name not in columns and not isinstance(cell, list | dict)
-            },
-        )
+        record = record_of(row, columns)
         if records.setdefault(record.id, record) is not record:
-            raise InputError(f"{row.place}: an earlier record has the same id. Ids must be unique.")
-        digest.update(json.dumps([record.id, text]).encode())
+            raise InputError(f"{row.place}: {SAME_ID}")
+        digest.update(digest_entry(record.id, record.text).encode())
     if not any(record.text for record in records.values()):
-        raise InputError("The corpus holds no text.")
+        raise InputError(NO_TEXT)
     return Corpus(tuple(records.values()), digest.hexdigest())
 
 
+def essentials(block: Block, columns: tuple[str, ...]) -> tuple[list[str], list[str], list[str | None]]:
+    """The ids, the texts, and the languages as far as they are given."""
+    if plain := _plain_essentials(block, columns):
+        return plain
+    rows = [(content_of(row, columns)[0], row.language(), row.id) for row in block.rows()]
+    return [own[2] for own in rows], [own[0] for own in rows], [own[1] for own in rows]
+
+
+def _plain_essentials(
+    block: Block, columns: tuple[str, ...]
+) -> tuple[list[str], list[str], list[str | None]] | None:
+    """The same, a column at a time, for the usual block: one column of text, and no gaps."""
+    table = block.plain_columns()
+    if not table or table.keys() & {*columns, "messages", "language"} != {columns[0]} - {"messages"}:
+        return None
+    count = len(block.items)
+    ids = as_texts(table["id"]) if "id" in table else [f"{block.name}{block.first + n}" for n in range(count)]
+    texts, written = as_texts(table.get(columns[0], ())), as_texts(table.get("lang", [""] * count))
+    if not (ids and texts and written and all(ids)) or max(map(len, texts)) > LONGEST_RECORD:
+        return None
+    tags = {own: language_tag(own) for own in set(written) - {""}}
+    return (ids, texts, list(map(tags.get, written))) if all(tags.values()) else None
+
+
+def digest_entry(record_id: str, text: str) -> str:
+    """What a record adds to the corpus's digest: the two as a JSON list."""
+    return f"[{encode_basestring_ascii(record_id)}, {encode_basestring_ascii(text)}]"
+
+
+def record_of(row: Row, columns: tuple[str, ...]) -> Record:
+    text, roles = content_of(row, columns)
+    lang = row.language()
+    return Record(
+        id=row.id,
+        lang=lang or guess_language(text),
+        text=text,
+        roles=roles,
+        lang_guessed=lang is None,
+        fields={name: as_text(row.cells[name]) for name in field_names(row, columns)},
+    )
+
+
+def field_names(row: Row, columns: tuple[str, ...]) -> list[str]:
+    return [n for n, cell in row.cells.items() if n not in columns and not isinstance(cell, list | dict)]
+
+
+def content_of(row: Row, columns: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    """The text, and the roles if it is a chat."""
+    text, roles = _content(row, columns)
+    if len(text) > LONGEST_RECORD:
+        raise too_long(row.place)
+    return text, roles
+
+
 def _content(row: Row, columns: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
-    cells = {name for name in columns if row.cells.get(name) not in (None, "")}
     if len(columns) == 1 and columns[0] in row.cells and columns[0] != "messages":
         return row.text(columns[0]), ()
-    if "messages" in cells:
-        return _chat(row)
-    if "text" in cells:
-        return row.text("text"), ()
-    if cells & {"question", "answer"}:
-        return row.text("question") + TURN + row.text("answer"), ("user", "assistant")
-    if cells & {"prompt", "completion"}:
-        return f"{row.text('prompt')} {row.text('completion')}".strip(), ()
+    if "messages" in columns and "messages" in row.cells and _is_filled(row.cells["messages"]):
+        return read_chat(row)
+    if len(columns) > 1:
+        if text := row.text("text"):
+            return text, ()
+        if any(pair := (row.text("question"), row.text("answer"))):
+            return TURN.join(pair), ("user", "assistant")
+        if any(pair := (row.text("prompt"), row.text("completion"))):
+            return " ".join(pair).strip(), ()
     if any(name in row.cells for name in columns):
         return "", ()
     raise InputError(
@@ -105,45 +158,5 @@ def _content(row: Row, columns: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
     )
 
 
-def _chat(row: Row) -> tuple[str, tuple[str, ...]]:
-    messages = row.cells["messages"]
-    if isinstance(messages, str):
-        try:
-            messages = json.loads(messages)
-        except (ValueError, RecursionError):
-            messages = None
-    if not isinstance(messages, list) or not all(
-        isinstance(message, Mapping) and "role" in message and {"content", "tool_calls"} & set(message)
-        for message in messages
-    ):
-        raise InputError(f"{row.place}: `messages` must be a list of objects with `role` and `content`.")
-    text = TURN.join(_message_text(message) for message in messages)
-    return text, tuple(as_text(message["role"]) for message in messages)
-
-
-def _message_text(message: Mapping[str, object]) -> str:
-    """The content, and the arguments of any call to a tool."""
-    return "\n".join(filter(None, (*_texts(message.get("content")), *_texts(message.get("tool_calls")))))
-
-
-def _texts(node: object, depth: int = 0) -> Iterator[str]:
-    if depth > _DEEPEST:
-        raise InputError(f"A chat message is nested more than {_DEEPEST} levels deep.")
-    if isinstance(node, Mapping):
-        node = [
-            _unescaped(item) if key == "arguments" else item
-            for key, item in node.items()
-            if key not in _NOT_TEXT
-        ]
-    if isinstance(node, list):
-        yield from (text for item in node for text in _texts(item, depth + 1))
-    else:
-        yield as_text(node)
-
-
-def _unescaped(arguments: object) -> object:
-    """A call's arguments are JSON inside JSON, which hides other scripts behind \\u escapes."""
-    try:
-        return json.dumps(json.loads(str(arguments)), ensure_ascii=False)
-    except (ValueError, RecursionError):
-        return arguments
+def _is_filled(cell: object) -> bool:
+    return bool(cell if isinstance(cell, list | dict) else as_text(cell))

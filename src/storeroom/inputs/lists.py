@@ -6,7 +6,8 @@ from typing import cast
 
 from storeroom._types import Corpus, Decision, Fact, Record, Request, Status
 from storeroom.errors import InputError
-from storeroom.inputs.tables import Row, TableSource, read_table
+from storeroom.inputs.rows import Row, without_point
+from storeroom.inputs.tables import TableSource, read_table
 
 _COLUMNS = ("id", "fact", "request", "status", "decision", "corpus")
 
@@ -26,18 +27,36 @@ class Listed:
         return self.request in ("", fact.request) and self.fact in ("", fact.id)
 
 
+def list_rows(source: TableSource | None) -> list[Row]:
+    return read_table(source, "list", _COLUMNS) if source is not None else []
+
+
+def listed_ids(rows: Sequence[Row]) -> frozenset[str]:
+    return frozenset(own for row in rows for own in _readings(row))
+
+
 def read_list(source: TableSource, corpus: Corpus) -> list[Listed]:
-    records = {record.id: record for record in corpus.records}
-    return [_listed(row, records, corpus.digest) for row in read_table(source, "list", _COLUMNS)]
+    return _in_corpus(list_rows(source), corpus)
 
 
 def read_labels(source: TableSource | None, corpus: Corpus, requests: Sequence[Request]) -> list[Listed]:
-    if source is None:
-        return []
-    labels = read_list(source, corpus)
+    return labels_in(list_rows(source), corpus, requests) if source is not None else []
+
+
+def labels_in(rows: Sequence[Row], corpus: Corpus, requests: Sequence[Request]) -> list[Listed]:
+    labels = _in_corpus(rows, corpus)
     if not any(row.fact and row.is_about(fact) for row in labels for own in requests for fact in own.facts):
         raise InputError("No label's `fact` is the id of a fact that was asked for.")
     return labels
+
+
+def _in_corpus(rows: Sequence[Row], corpus: Corpus) -> list[Listed]:
+    records = {record.id: record for record in corpus.records}
+    return [_listed(row, records, corpus.digest) for row in rows]
+
+
+def _readings(row: Row) -> tuple[str, str]:
+    return row.text("id"), without_point(row.text("id"))
 
 
 def _listed(row: Row, records: dict[str, Record], digest: str) -> Listed:
@@ -45,7 +64,7 @@ def _listed(row: Row, records: dict[str, Record], digest: str) -> Listed:
         raise InputError(
             f"{row.place}: this list was made from another version of the corpus. Run find again."
         )
-    if row.text("id") not in records:
+    if not (record := next(filter(None, map(records.get, _readings(row))), None)):
         raise InputError(f"{row.place}: the corpus has no record with this `id`.")
     status, decision = row.text("status").lower() or "match", row.text("decision").lower() or None
     if status not in ("match", "review"):
@@ -54,7 +73,7 @@ def _listed(row: Row, records: dict[str, Record], digest: str) -> Listed:
         raise InputError(f"{row.place}: `decision` must be accept, reject or empty.")
     return Listed(
         row.place,
-        records[row.text("id")],
+        record,
         row.text("request"),
         row.text("fact"),
         cast(Status, status),

@@ -4,7 +4,8 @@ import regex
 
 from storeroom._types import SUBJECT, TURN, VALUE, Probe
 from storeroom.errors import InputError
-from storeroom.inputs.tables import Row, TableSource, read_table
+from storeroom.inputs.rows import Row, as_value
+from storeroom.inputs.tables import TableSource, read_table
 from storeroom.text.digits import digit_runs, identifying_digits
 from storeroom.text.names import NameIndex
 
@@ -41,7 +42,7 @@ def _probe(row: Row) -> Probe:
         lang=lang,
         template=template + TURN + VALUE if is_question else template,
         roles=("user", "assistant") if is_question else (),
-        value=row.text("value"),
+        value=as_value(row.text("value"), row.place),
         source=_choice(row, "source", _SOURCES),
         use=_choice(row, "use", _USES),
     )

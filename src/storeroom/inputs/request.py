@@ -3,7 +3,7 @@
 import datetime
 import difflib
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,12 @@ import yaml
 
 from storeroom._types import Fact, Probe, Request
 from storeroom.errors import InputError
-from storeroom.inputs.decoding import read_text
+from storeroom.inputs.decoding import text_pieces
+from storeroom.inputs.json_text import parse_json
+from storeroom.inputs.limits import DEEPEST, LONGEST_REQUEST, too_deep
 from storeroom.inputs.probes import read_probes
-from storeroom.inputs.tables import StrPath, TableSource, as_text, column_name, format_of, parse_json
+from storeroom.inputs.rows import as_text, as_value, column_name
+from storeroom.inputs.tables import StrPath, TableSource, format_of
 from storeroom.text.digits import identifying_digits
 from storeroom.text.folding import fold
 from storeroom.text.languages import language_tag
@@ -92,7 +95,8 @@ def _fact(
     entry: object, request_id: str, number: int, place: str, folder: Path, shared: tuple[Probe, ...]
 ) -> Fact:
     entries = _mapping(entry, place, _FACT_KEYS)
-    subjects, values = _texts(entries, "subject", place), _texts(entries, "value", place)
+    subjects = _texts(entries, "subject", place)
+    values = tuple(as_value(value, place) for value in _texts(entries, "value", place))
     if not subjects:
         raise InputError(f"{place}: `subject` is missing.")
     if "value" in entries and not values:
@@ -103,6 +107,8 @@ def _fact(
     if not isinstance(where, Mapping) or not all(_scalar(where, key, place) for key in where):
         raise InputError(f"{place}: `where` must map field names to values, as in {{customer_id: C881}}.")
     table = entries.get("probes")
+    if table and not isinstance(table, str | os.PathLike | Iterable):
+        raise InputError(f"{place}: `probes` must be a file's name, or a list of rows.")
     own = read_probes(folder / table if isinstance(table, str | os.PathLike) else table) if table else ()
     if not values and not all(probe.value for probe in own + shared):
         raise InputError(f"{place}: this fact has no `value`, so each of its probes needs one.")
@@ -120,6 +126,16 @@ def _fact(
 class _TextLoader(yaml.BaseLoader):
     """Builds nothing but text, lists and mappings, and refuses a key that would hide another."""
 
+    _depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._depth += 1
+        if self._depth > DEEPEST:
+            raise RecursionError
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         mapping = super().construct_mapping(node, deep)
         if len(mapping) < len(node.value):
@@ -128,12 +144,17 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def _parse(path: Path) -> Any:
-    text = read_text(path)
+    text = ""
+    for piece in text_pieces(path):
+        if len(text := text + piece) > LONGEST_REQUEST:
+            raise InputError(f"{path}: a request may have at most {LONGEST_REQUEST:,} characters. Split it.")
     if format_of(path) == ".json":
         return parse_json(text, path)
     try:
         return yaml.load(text, _TextLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except RecursionError:
+        raise too_deep(path) from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         # PyYAML's own message quotes the line, and so the secret.
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else str(path)
@@ -146,6 +167,8 @@ def _mapping(entry: object, place: str, keys: tuple[str, ...]) -> dict[str, Any]
     if not isinstance(entry, Mapping):
         raise InputError(f"{place}: expected a mapping with the keys {', '.join(keys)}.")
     entries = {column_name(key): value for key, value in entry.items()}
+    if len(entries) < len(entry):
+        raise InputError(f"{place}: two keys are the same but for their letter case.")
     for number, key in enumerate(entries, 1):
         if key not in keys:
             # A key that resembles none of ours may be a name, so it is not repeated.

@@ -9,10 +9,11 @@ from pathlib import Path
 import regex
 
 from storeroom.inputs.decoding import encoding_of, is_gzipped, read_bytes
-from storeroom.inputs.tables import Position, format_of
+from storeroom.inputs.json_text import UP_TO_THE_LIST
+from storeroom.inputs.rows import Position
+from storeroom.inputs.tables import format_of
 
 _LINE = regex.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
-_UP_TO_THE_LIST = regex.compile(r'\s*(?:\{\s*"(?:[^"\\]|\\.)*"\s*:\s*)?\[')
 _BETWEEN_ITEMS = regex.compile(r"[\s,]*")
 
 
@@ -26,10 +27,10 @@ def write_without(source: Path, target: Path, dropped: Sequence[Position]) -> No
             data = _parquet_without(data, numbers)
         case ".xlsx":
             data = _workbook_without(data, dropped)
-        case kind:
+        case _:
             mark, encoding = encoding_of(data)
             text = data[len(mark) :].decode(encoding)
-            text = _items_without(text, numbers) if kind == ".json" else _lines_without(text, numbers)
+            text = (_items_without if dropped[0].unit == "item" else _lines_without)(text, numbers)
             data = mark + text.encode(encoding)
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(gzip.compress(data) if is_gzipped(source) else data)
@@ -41,7 +42,7 @@ def _lines_without(text: str, numbers: set[int]) -> str:
 
 def _items_without(text: str, numbers: set[int]) -> str:
     """Items are cut out of the text, since parsing and writing them again could change their numbers."""
-    opening: str = _UP_TO_THE_LIST.findall(text)[0]
+    opening = next(UP_TO_THE_LIST.finditer(text))[0]
     decoder, items, end = json.JSONDecoder(parse_int=str), [], len(opening)
     while (gap := _BETWEEN_ITEMS.match(text, end)) and text[gap.end()] != "]":
         _, end = decoder.raw_decode(text, gap.end())

@@ -33,6 +33,12 @@ _PREFIXES = {
     "ARABIC": "و ب ل ف ك ال وال بال لل ول",
     "HEBREW": "ו ב ל מ ש ה כ וב ול ומ של שב כש",
 }
+_ANY_ENDING = {
+    script: tuple(
+        rule.partition(">")[0] for rules in (_ENDINGS, _INFLECTIONS) for rule in rules.get(script, "").split()
+    )
+    for script in _ENDINGS | _INFLECTIONS
+}
 _HIRAGANA_TITLES = ("さん", "さま", "くん", "ちゃん")
 _TAMIL_VIRAMA = "்"
 _TAMIL_VOWEL_SIGNS = "ாிீுூெேைொோௌ"
@@ -42,6 +48,8 @@ def plain_forms(word: str) -> list[tuple[str, int, int]]:
     """The word, and the plain forms that it may be an inflection of, each with its span in the word."""
     script, composed = script_of(word), unicodedata.normalize("NFC", word)
     lower = composed.lower()
+    if not lower.endswith(_ANY_ENDING.get(script, ())) and script not in (*_PREFIXES, "HIRAGANA"):
+        return [(word, 0, len(word))]
     stems = [composed[: -len(end)] for end in _ENDINGS.get(script, "").split() if lower.endswith(end)]
     if script == "HIRAGANA":
         stems += [composed.partition(title)[0] for title in _HIRAGANA_TITLES if title in composed]

@@ -23,13 +23,19 @@ _INVISIBLE = regex.compile(r"\p{Cf}")
 
 def fold(text: str) -> str:
     """Drop case, normal form and invisible characters."""
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
+    visible = text if text.isprintable() else _INVISIBLE.sub("", text)
+    return unicodedata.normalize("NFKC", visible).casefold()
 
 
-@lru_cache(maxsize=1 << 16)
 def script_of(text: str) -> str:
     """The script of the first letter, as Unicode names it: LATIN, TAMIL, ARABIC, CJK."""
-    for char in unicodedata.normalize("NFKC", text):
-        if char.isalpha():
-            return unicodedata.name(char, "UNKNOWN").split()[0].partition("-")[0]
+    for char in text:
+        if script := _script_of_character(char):
+            return script
     return ""
+
+
+@lru_cache(maxsize=1 << 14)
+def _script_of_character(char: str) -> str:
+    letter = next(filter(str.isalpha, unicodedata.normalize("NFKC", char)), "")
+    return letter and unicodedata.name(letter, "UNKNOWN").split()[0].partition("-")[0]

@@ -1,11 +1,14 @@
 """Values that are matched by their letters and not their sound, such as e-mail addresses and codes."""
 
+import re
 import sys
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 import regex
 
+from storeroom._types import Span
 from storeroom.text.folding import UNSPACED
 
 _EMAIL = regex.compile(r"[^\s@]+@[^\s@]+\.\w+")
@@ -26,6 +29,41 @@ def is_identifier(value: str) -> bool:
 def identifiers_in(text: str) -> list[str]:
     words = (word.strip(".,;:!?()<>\"'") for word in regex.findall(r"[\w@.+-]+", text))
     return [word for word in words if is_identifier(word)]
+
+
+class _Squeezed(dict[int, str]):
+    """For `str.translate`: letters and digits alone, in the one form that all their others share."""
+
+    def __missing__(self, code: int) -> str:
+        plain = unicodedata.normalize("NFKD", chr(code)).upper().casefold()
+        self[code] = "".join(str(unicodedata.decimal(char, char)) for char in plain if char.isalnum())
+        return self[code]
+
+
+_SQUEEZED = _Squeezed()
+
+
+class Literals:
+    """Many values at once. A value's own pattern runs only on a text that has its letters."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        self._patterns = {value: literal_pattern(value) for value in values}
+        # An address may be written with "at" and "dot", so only a stretch between those is certain.
+        stretches = {own: re.split("[@.]", own) if _EMAIL.fullmatch(own) else [own] for own in self._patterns}
+        self._letters = {
+            value: [stretch.translate(_SQUEEZED) for stretch in own] for value, own in stretches.items()
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def find(self, text: str) -> dict[str, list[Span]]:
+        squeezed = text.translate(_SQUEEZED) if self._patterns else ""
+        return {
+            value: [match.span() for match in self._patterns[value].finditer(text)]
+            for value, letters in self._letters.items()
+            if letters[0] in squeezed and all(own in squeezed for own in letters)
+        }
 
 
 def literal_pattern(value: str) -> regex.Pattern[str]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import regex
@@ -18,8 +17,7 @@ _DOTS = (".", "॰", "۔")
 _AFTER_INITIAL = regex.compile(r"[.॰۔][\s\p{Cf}・]{0,2}")
 
 
-@dataclass(frozen=True, repr=False)
-class Mention:
+class Mention(NamedTuple):
     """A name, or some of it, in a text. The span leaves out affixes.
 
     `kind` is `full` with the first and the last part, `short` with an initial for one of them or an

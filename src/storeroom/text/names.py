@@ -10,11 +10,12 @@ import regex
 from storeroom._types import Span
 from storeroom.text.affixes import plain_forms
 from storeroom.text.folding import WORD, script_of
+from storeroom.text.key_filter import KeyFilter
 from storeroom.text.likeness import distance, tolerance
-from storeroom.text.literals import literal_pattern
+from storeroom.text.literals import Literals
 from storeroom.text.mentions import Fit, Mention, MentionReader
 from storeroom.text.name_parts import parts_of
-from storeroom.text.sounds import SOUNDED, SYLLABARIES, sound_of
+from storeroom.text.sounds import SOUNDED, SYLLABARIES, Sound, sound_of
 
 _ONLY_WORDS = regex.compile(r"[\p{L}\p{M}\s\p{Pd}\p{Cf}.,'’׳·・]+")
 # A part may be this much further off when the rest of the name stands beside it.
@@ -24,6 +25,8 @@ _RUN_TOGETHER = 0.3
 _AFFIX = 0.02
 # Anything longer is a phrase, and is matched as it is written.
 _MOST_PARTS = 7
+_WRITTEN_APART = ("ARABIC", "HANGUL")
+JOINING_MARKS = ("-", "'", "’")
 
 
 class _Likeness(NamedTuple):
@@ -39,7 +42,8 @@ class NameIndex:
     """Looks for many names in one pass. Each distinct word of the corpus is sounded out once."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._literals: dict[str, regex.Pattern[str]] = {}
+        literals = []
+        self._sounds: dict[str, Sound] = {}
         self._parts: dict[str, list[str]] = {}
         self._owners: dict[str, list[tuple[str, range]]] = defaultdict(list)
         self._pieces_by_key: dict[str, set[str]] = defaultdict(set)
@@ -52,7 +56,9 @@ class NameIndex:
             ):
                 self._add(name, parts)
             else:
-                self._literals[name] = literal_pattern(name)
+                literals.append(name)
+        self.literals, self._keys = Literals(literals), KeyFilter(self._pieces_by_key)
+        self.may_open_a_part = lru_cache(maxsize=1 << 16)(self._may_open_a_part)
         self._pieces_in = lru_cache(maxsize=1 << 17)(self._match_word)
 
     def _add(self, name: str, parts: list[str]) -> None:
@@ -64,7 +70,8 @@ class NameIndex:
         pieces += [(parts[-1] + "".join(parts[:-1]), range(count))] * (count > 1)
         for piece, run in pieces:
             self._owners[piece].append((name, run))
-            for key in sound_of(piece).keys:
+            self._sounds[piece] = sound_of(piece)
+            for key in self._sounds[piece].keys:
                 self._pieces_by_key[key].add(piece)
 
     def find(self, text: str) -> dict[str, list[Span]]:
@@ -74,19 +81,30 @@ class NameIndex:
 
     def mentions(self, text: str) -> dict[str, list[Mention]]:
         found = {
-            name: [Mention(match.span(), "full", (), True, True, "", "") for match in pattern.finditer(text)]
-            for name, pattern in self._literals.items()
+            name: [Mention(span, "full", (), True, True, "", "") for span in spans]
+            for name, spans in self.literals.find(text).items()
         }
         words = [word.span() for word in WORD.finditer(text)]
         for name, fits in self._fits(text, words).items():
-            found[name] = list(MentionReader(text, words, self._parts[name], fits).mentions())
+            if any(fit.close for fit in fits):
+                found[name] = list(MentionReader(text, words, self._parts[name], fits).mentions())
         return {name: own for name, own in found.items() if own}
+
+    def is_close(self, word: str) -> bool:
+        """Whether the word, or two that may be one, sounds like part of a name. Every mention has one."""
+        return any(own.close for own in self._pieces_in(word).values())
+
+    def _may_open_a_part(self, word: str) -> bool:
+        """Whether a part could start with this word and go on after a space."""
+        # The spaces stand for the rest, which lets a prefix come off a short word.
+        forms = plain_forms(word + "   ") if script_of(word) in _WRITTEN_APART else ()
+        return any(self._keys.may_open(form) for form, _, _ in forms)
 
     def _fits(self, text: str, words: list[Span]) -> dict[str, list[Fit]]:
         fits: dict[str, list[Fit]] = defaultdict(list)
         for first, (start, end) in enumerate(words):
             readings = [(first, self._pieces_in(text[start:end]))]
-            if first + 1 < len(words) and _may_be_one_word(text, words[first], words[first + 1]):
+            if first + 1 < len(words) and self._may_be_one_word(text, words[first], words[first + 1]):
                 alone = readings[0][1] | self._pieces_in(text[slice(*words[first + 1])])
                 pair = self._pieces_in(text[start : words[first + 1][1]])
                 readings.append(
@@ -102,20 +120,20 @@ class NameIndex:
     def _match_word(self, word: str) -> dict[str, _Likeness]:
         best: dict[str, _Likeness] = {}
         for form, left, right in plain_forms(word):
+            if not self._keys.may_fit(form):
+                continue
             sound = sound_of(form)
             for piece in sorted({piece for key in sound.keys for piece in self._pieces_by_key.get(key, ())}):
-                cost = distance(sound_of(piece), sound) + _AFFIX * (form != word)
-                limit = tolerance(sound_of(piece), sound)
+                limit = tolerance(self._sounds[piece], sound)
                 if all(len(run) > 1 for _, run in self._owners[piece]):
                     limit = _WITH_THE_REST * limit if sound.script in SYLLABARIES else _RUN_TOGETHER
+                cost = distance(self._sounds[piece], sound, _WITH_THE_REST * limit) + _AFFIX * (form != word)
                 if cost <= _WITH_THE_REST * limit and (piece not in best or cost < best[piece].cost):
                     best[piece] = _Likeness(form, (left, right), cost, cost <= limit)
         return best
 
-
-def _may_be_one_word(text: str, one: Span, other: Span) -> bool:
-    """Urdu and Korean often write one name as two words, and Latin script may hyphenate it."""
-    gap = text[one[1] : other[0]]
-    script = script_of(text[one[0]])
-    spaced = gap == " " and script in ("ARABIC", "HANGUL")
-    return (spaced or gap in ("-", "'", "’")) and script == script_of(text[other[0]])
+    def _may_be_one_word(self, text: str, one: Span, other: Span) -> bool:
+        """Urdu and Korean often write one name as two words, and Latin script may hyphenate it."""
+        gap = text[one[1] : other[0]]
+        joined = self.may_open_a_part(text[one[0] : one[1]]) if gap == " " else gap in JOINING_MARKS
+        return joined and script_of(text[one[0]]) == script_of(text[other[0]])

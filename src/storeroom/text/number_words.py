@@ -1,102 +1,34 @@
 """Numbers that are spelled out: digit by digit or in groups, in the text's language or in English."""
 
-import contextlib
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import NamedTuple
 
 import regex
-from indic_numtowords import num2words
-from unicode_rbnf import RbnfEngine
 
 from storeroom._types import Span
-from storeroom.text.digits import digits_of, is_dialling_prefix
-from storeroom.text.folding import WORD, fold
-from storeroom.text.likeness import distance
-from storeroom.text.sounds import sound_of
+from storeroom.text.digits import is_dialling_prefix
+from storeroom.text.number_names import LONGEST_GROUP, REPEATS, TOKEN, read_word, spellings
 
-_TOKEN = regex.compile(rf"\d+|[\p{{Han}}\p{{Hangul}}]|{WORD.pattern}", regex.VERSION1)
+# A spelled number has this many sure numbers among its first WINDOW tokens.
+FEWEST_WORDS = 2
+WINDOW = 4
 _BETWEEN = regex.compile(r"[\s\p{Pd}\p{Cf},.،、/]{0,3}")
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}〇]")
-# What people say on the phone, and the libraries do not list.
-_SPOKEN = {
-    "en": {0: ["oh", "o", "nought"]},
-    "ko": {0: ["공"]},
-    "zh": {0: ["零"], 1: ["幺"]},
-    "ta": {0: ["சைபர்"], 1: ["ஒன்னு"], 2: ["ரெண்டு"], 3: ["மூணு"], 5: ["அஞ்சு"]},
-}
-# English spelling hides how its digits sound, which is what other scripts write.
-_BORROWED = "ज़ीरो वन टू थ्री फोर फाइव सिक्स सेवन एट नाइन"
-_REPEATS = {"double": 2, "triple": 3}
-_ALIKE = 0.35
-_SAME = 0.12
-_FEWEST_WORDS = 2
-_LONGEST_GROUP = 5
 # A digit has more names than the libraries know, so this share of the words may be unknown.
 _UNKNOWN_SHARE = 0.3
 
 
-@lru_cache(maxsize=1 << 14)
-def _own_spellings(number: int, lang: str) -> frozenset[str]:
-    language = lang.partition("-")[0]
-    written = list(_SPOKEN.get(language, {}).get(number, ()))
-    with contextlib.suppress(ValueError, KeyError, IndexError):
-        # Past nine digits it reads the digits one by one, and returns a string in place of a list.
-        written += num2words(str(number), lang=language, variations=True) if number < 10**9 else []
-    if engine := _engine(language):
-        with contextlib.suppress(ValueError, LookupError):
-            written += engine.format_number(number).text_by_ruleset.values()
-    return frozenset(fold(spelling) for spelling in written if spelling and not digits_of(spelling))
+@lru_cache(maxsize=1 << 15)
+def _run_together(digits: str, lang: str) -> tuple[str, ...]:
+    return tuple(_NOT_LETTERS.sub("", spelling) for spelling in spellings(int(digits), lang))
 
 
-@cache
-def _engine(language: str) -> RbnfEngine | None:
-    code = {"nb": "no", "tl": "fil"}.get(language, language)
-    return RbnfEngine.for_language(code) if code in RbnfEngine.get_supported_languages() else None
-
-
-def _spellings(number: int, lang: str) -> set[str]:
-    return {*_own_spellings(number, lang), *_own_spellings(number, "en")}
-
-
-def knows_number_words(lang: str) -> bool:
-    return bool(_own_spellings(7, lang))
-
-
-@cache
-def _vocabulary(lang: str) -> frozenset[str]:
-    spellings = (spelling for number in (*range(101), 1000) for spelling in _spellings(number, lang))
-    return frozenset(token for spelling in spellings for token in _TOKEN.findall(spelling))
-
-
-@lru_cache(maxsize=1 << 17)
-def _values(word: str, lang: str, limit: float) -> frozenset[str]:
-    """The numbers up to 99 that the word may name. Sound covers romanised and borrowed words."""
-    sound = sound_of(word)
-    named = (entry for key in sound.keys for entry in _by_sound(lang, sound.script == "LATIN").get(key, ()))
-    return frozenset(
-        digits for digits, name in named if name == word or distance(sound_of(name), sound) <= limit
-    )
-
-
-@cache
-def _by_sound(lang: str, latin: bool) -> dict[str, list[tuple[str, str]]]:
-    named = [(str(number), name) for number in range(100) for name in _spellings(number, lang)]
-    named += [] if latin else [(str(digit), name) for digit, name in enumerate(_BORROWED.split())]
-    index: dict[str, list[tuple[str, str]]] = {}
-    for digits, name in [*named, *((f"×{times}", name) for name, times in _REPEATS.items())]:
-        for key in sound_of(name).keys:
-            index.setdefault(key, []).append((digits, name))
-    return index
-
-
-@dataclass(frozen=True, repr=False)
-class _Token:
-    """`values` are all that it may name, and `numeric` is whether it surely is a number."""
-
+class _Token(NamedTuple):
     text: str
-    span: Span
     values: frozenset[str]
     numeric: bool
+    reach: int
+    span: Span
     follows: bool
 
 
@@ -106,13 +38,15 @@ class SpelledNumbers:
     def __init__(self, text: str, lang: str) -> None:
         self._lang = lang
         self._tokens: list[_Token] = []
-        for match in _TOKEN.finditer(text):
-            word, end = fold(match[0]), self._tokens[-1].span[1] if self._tokens else 0
-            values = frozenset([digits_of(word)]) if word.isdecimal() else _values(word, lang, _ALIKE)
-            numeric = word.isdecimal() or word in _vocabulary(lang) or bool(_values(word, lang, _SAME))
-            follows = bool(self._tokens and _BETWEEN.fullmatch(text, end, match.start()))
-            self._tokens.append(_Token(word, match.span(), values, numeric, follows))
-        self._count = sum(token.numeric and not token.text.isdecimal() for token in self._tokens)
+        self._starts: dict[int, list[int]] = {}
+        end = None
+        for match in TOKEN.finditer(text):
+            start = match.start()
+            follows = end is not None and (
+                text[end:start] == " " or bool(_BETWEEN.fullmatch(text, end, start))
+            )
+            end = match.end()
+            self._tokens.append(_Token(*read_word(match[0], lang), (start, end), follows))
 
     def longest_run(self) -> int:
         """The most number words that stand in a row."""
@@ -135,15 +69,36 @@ class SpelledNumbers:
     def locate(self, digits: str) -> list[tuple[Span, bool]]:
         """Each place where the number is spelled out, and whether it stands by itself there."""
         places = []
-        for first, token in enumerate(self._tokens if self._count >= _FEWEST_WORDS else ()):
-            if sum(other.numeric for other in self._tokens[first : first + 4]) < _FEWEST_WORDS:
-                continue
+        for first in self.starts(len(digits)):
             end = self._read(digits, first, first, int(_UNKNOWN_SHARE * len(digits)))
             if end and not all(token.text.isdecimal() for token in self._tokens[first:end]):
-                places.append(
-                    ((token.span[0], self._tokens[end - 1].span[1]), self._stands_alone(first, end))
-                )
+                span = self._tokens[first].span[0], self._tokens[end - 1].span[1]
+                places.append((span, self._stands_alone(first, end)))
         return places
+
+    def starts(self, length: int) -> list[int]:
+        """The tokens from which enough number words follow for a number of this many digits."""
+        if length not in self._starts:
+            numeric = [token.numeric for token in self._tokens]
+            words = sum(token.numeric and not token.text.isdecimal() for token in self._tokens)
+            self._starts[length] = [
+                first
+                for first in range(len(numeric) if words >= FEWEST_WORDS else 0)
+                if sum(numeric[first : first + WINDOW]) >= FEWEST_WORDS and self._reaches(first, length)
+            ]
+        return self._starts[length]
+
+    def _reaches(self, first: int, length: int) -> bool:
+        unknown = int(_UNKNOWN_SHARE * length)
+        missing = length - unknown
+        for at in range(first, len(self._tokens)):
+            token = self._tokens[at]
+            missing, unknown = missing - token.reach, unknown - (not token.reach)
+            if unknown < 0 or (at > first and not token.follows):
+                return False
+            if missing <= 0:
+                return True
+        return False
 
     def _read(self, digits: str, first: int, at: int, unknown: int) -> int | None:
         """The token after the last, if those from `at` on spell these digits."""
@@ -162,14 +117,14 @@ class SpelledNumbers:
         """The ways to read on from a token: how many digits each takes, and the token after it."""
         token = self._tokens[at]
         steps = {(len(value), at + 1) for value in token.values if digits.startswith(value)}
-        for times in _REPEATS.values():
+        for times in REPEATS.values():
             repeated = f"×{times}" in token.values and digits.startswith(digits[0] * times)
             if repeated and any(digits[0] in following.values for following in self._tokens[at + 1 : at + 2]):
                 steps.add((times, at + 2))
-        lengths = {*range(2, min(_LONGEST_GROUP, len(digits)) + 1), len(digits)} if digits[0] != "0" else ()
-        for length in lengths:
-            for spelling in _spellings(int(digits[:length]), self._lang):
-                rest, following = _NOT_LETTERS.sub("", spelling), at
+        lengths = {*range(2, min(LONGEST_GROUP, len(digits)) + 1), len(digits)} if digits[0] != "0" else ()
+        for length in lengths if token.reach and not token.text.isdecimal() else ():
+            for rest in _run_together(digits[:length], self._lang):
+                following = at
                 while following < len(self._tokens) and rest.startswith(self._tokens[following].text):
                     rest, following = rest[len(self._tokens[following].text) :], following + 1
                 if not rest and following > at:

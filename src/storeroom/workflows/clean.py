@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from storeroom._output import Output
-from storeroom.inputs.corpus import corpus_files, corpus_of
+from storeroom.inputs.corpus import corpus_files, corpus_of, file_blocks
 from storeroom.inputs.lists import read_list
 from storeroom.inputs.tables import StrPath, TableSource
 from storeroom.record.cleaned import write_without
@@ -22,19 +22,22 @@ def clean(
 
     A row that a reviewer rejected stays. One that nobody reviewed goes, as it may state the fact.
     """
-    files = corpus_files(Path(corpus), text_column)
-    output = Output(out, sorted({file.name.parts[0] for file in files}), [corpus, exclude], overwrite)
-    loaded = corpus_of([row for file in files for row in file.rows], text_column)
+    files = corpus_files(Path(corpus))
+    output = Output(out, sorted({name.parts[0] for name in files.values()}), [corpus, exclude], overwrite)
+    rows = {
+        path: [row for block in file_blocks(path, name, text_column) for row in block.rows()]
+        for path, name in files.items()
+    }
+    loaded = corpus_of((row for own in rows.values() for row in own), text_column)
     listed = [row for row in read_list(exclude, loaded) if row.decision != "reject"]
     excluded = {row.record.id for row in listed}
     sure = {row.record.id for row in listed if row.status == "match" or row.decision == "accept"}
 
     with output.staging() as folder:
-        for file in files:
-            dropped = [row.position for row in file.rows if row.id in excluded]
-            write_without(file.path, folder / file.name, dropped)
+        for path, name in files.items():
+            write_without(path, folder / name, [row.position for row in rows[path] if row.id in excluded])
     return CleanResult(
-        files=tuple(output.folder / file.name for file in files),
+        files=tuple(output.folder / name for name in files.values()),
         kept=len(loaded.records) - len(excluded),
         removed=len(excluded),
         unreviewed=len(excluded - sure),

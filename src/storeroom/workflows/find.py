@@ -1,14 +1,18 @@
 """storeroom find"""
 
-from storeroom._defaults import DENSE_MODES
+from collections.abc import Iterator
+
+from storeroom._defaults import DENSE_MODES, ENGINES
 from storeroom._output import Output, write_json_lines
 from storeroom.closure.found import by_language, found_rows
 from storeroom.closure.leftover import leftover
 from storeroom.closure.recall import recall_of
+from storeroom.closure.scanner import Task
 from storeroom.closure.search import Search
+from storeroom.closure.streaming import stream
 from storeroom.errors import InputError
-from storeroom.inputs.corpus import read_corpus
-from storeroom.inputs.lists import read_labels
+from storeroom.inputs.corpus import corpus_blocks, record_of, text_columns
+from storeroom.inputs.lists import labels_in, list_rows, listed_ids
 from storeroom.inputs.request import RequestSource, read_requests
 from storeroom.inputs.tables import StrPath, TableSource
 from storeroom.record.sheets import write_review_sheet
@@ -28,6 +32,7 @@ def find(
     encoder: str | None = None,
     encoder_prefix: str | None = None,
     threshold: float | None = None,
+    engine: str = "local",
     text_column: str | None = None,
     overwrite: bool = False,
 ) -> FindResult:
@@ -35,25 +40,34 @@ def find(
 
     `out` receives found.jsonl, and found.xlsx to review. Recall is measured from `labels`, a table of `id`
     and `fact`, or else from the request's probes. With a `threshold`, the search is the plain baseline:
-    every record whose cosine with the statement reaches it.
+    every record whose cosine with the statement reaches it. The `engine` is local, for this machine's cores,
+    or ray.
     """
     require_choice("dense", dense, DENSE_MODES)
+    require_choice("engine", engine, ENGINES)
     if threshold is not None and (dense == "off" or not -1 <= threshold <= 1):
         raise InputError("--threshold is a cosine from -1 to 1, and cannot go with --dense off.")
     (parsed,) = read_requests([request])
     output = Output(out, _FILES, [request, corpus, labels], overwrite) if out is not None else None
-    loaded = read_corpus(corpus, text_column)
-    labelled = read_labels(labels, loaded, [parsed])
+    if isinstance(corpus, Iterator) and (dense == "all" or threshold is not None):
+        corpus = list(corpus)  # The encoder takes a second pass.
+    rows = list_rows(labels)
+    seen = stream(
+        Task(parsed.facts, text_column, listed_ids(rows)), corpus_blocks(corpus, text_column), engine
+    )
+    labelled = labels_in(rows, seen.labelled, [parsed]) if labels is not None else []
 
     search = Search(dense, encoder, encoder_prefix, threshold)
-    found = search.corpus(parsed.facts, loaded)
+    columns, blocks = text_columns(text_column), corpus_blocks(corpus, text_column)
+    again = ([record_of(row, columns) for row in block.rows()] for block in blocks)
+    found = search.streamed(parsed.facts, seen, again)
     recalls = {fact: recall_of(fact, hits, labelled, search.among) for fact, hits in found.items()}
     estimates = (leftover(fact, found[fact], own) for fact, own in recalls.items() if own)
     result = FindResult(
-        languages=by_language(found, loaded, list(recalls.values()), search.encoder),
+        languages=by_language(found, seen.survey, list(recalls.values()), search.encoder),
         left=tuple(sorted(estimates, key=lambda estimate: -estimate.weight)),
         encoder=search.encoder.loaded,
-        rows=found_rows(found, loaded),
+        rows=found_rows(found, seen.labelled),
     )
     if output:
         with output.staging() as folder:

@@ -11,6 +11,7 @@ from typing import Any
 from storeroom._output import Output, write_json, write_json_lines
 from storeroom._types import Corpus, Fact, Hit, Record, Request
 from storeroom.auditing.verdicts import combine
+from storeroom.closure.coverage import Survey
 from storeroom.closure.found import by_language, found_rows
 from storeroom.closure.recall import recall_of
 from storeroom.closure.search import Search
@@ -109,7 +110,7 @@ class Handover:
     ) -> None:
         job, key, completed = self.job, secrets.token_bytes(32), now()
         recalls = [recall_of(fact, hits, job.labels, job.search.among) for fact, hits in found.items()]
-        searched = by_language(found, job.corpus, recalls, job.search.encoder)
+        searched = by_language(found, Survey(job.corpus.records), recalls, job.search.encoder)
         content = findings(request, audit, searched, account)
         signed = statement(content, account, self._operator, completed, keyed_digest(key, job.corpus.digest))
         envelope = Envelope.of(signed).signed_by(self._signer)

@@ -11,7 +11,8 @@ from storeroom._defaults import DELTA, EPSILON, PLAN_LAMS, PLAN_SIGMAS
 from storeroom._output import Output, write_json
 from storeroom.errors import InputError
 from storeroom.inputs.corpus import read_corpus
-from storeroom.inputs.tables import StrPath, TableSource, column_name
+from storeroom.inputs.rows import column_name
+from storeroom.inputs.tables import StrPath, TableSource
 from storeroom.linear.logistic import CertifiedLogisticRegression
 from storeroom.linear.newton import Perturbation
 from storeroom.linear.planning import draw_plan, options
