@@ -20,7 +20,8 @@ from storeroom.inputs.lists import read_list
 from storeroom.inputs.request import read_requests
 from storeroom.models.budget import Budget
 from storeroom.models.checkpoints import load_model
-from storeroom.models.layers import edited_layers
+from storeroom.models.fast_linear import roughly
+from storeroom.models.layers import last_layers
 from storeroom.removal.baselines import BASELINES
 from storeroom.removal.baselines.descent import descend
 from storeroom.removal.curvature import Diagonal, estimate_curvature
@@ -77,14 +78,15 @@ class Bench:
             return descend(model, baseline, targets, pool, max_steps or MAX_GRADIENT_STEPS, rng)
         if method == "English only":
             sets = [in_english(own) for own in sets]
-        layers = edited_layers(model)
+        layers = last_layers(model)
         if method == "Euclidean":
             curvature = Euclidean(model, layers, rows_by_language(model, keep, budget.fisher))
         else:
-            curvature = estimate_curvature(model, layers, keep, "kfac")
+            with roughly():
+                curvature = estimate_curvature(model, layers, keep, "kfac")
         # No limit on damage, or a method would stop before it had forgotten as much as the others.
         limits = EditSettings("kfac", torch.inf, max_steps or MAX_STEPS, rng)
-        summary = edit(model, sets, curvature, [] if method == "no guards" else at_risk, limits)
+        summary = edit(model, layers, sets, curvature, [] if method == "no guards" else at_risk, limits)
         return summary.stop, summary.steps
 
     def measure(self, fact, model, depth="audit"):

@@ -7,7 +7,7 @@ import torch
 from helpers import ARCHITECTURES, RECORDS, tiny_model
 
 from storeroom import InputError
-from storeroom.models.layers import edited_layers
+from storeroom.models.layers import editable_layers
 from storeroom.models.rows import Row
 from storeroom.removal import curvature
 from storeroom.removal.gradients import gradients
@@ -33,7 +33,7 @@ def plain_log_probs(model, row):
 
 def plain_gradient(model, function, **options):
     """With respect to the edited weights, flattened as (outputs, inputs)."""
-    layers = edited_layers(model)
+    layers = editable_layers(model)
     weights = [layer.module.weight.requires_grad_() for layer in layers]
     found = torch.autograd.grad(function(), weights, **options)
     model.network.requires_grad_(False)
@@ -65,7 +65,7 @@ def test_one_backward_pass_gives_every_terms_gradient(kind):
     model = tiny_model(kind)
     rows = some_rows(model, 5)
     terms = [LogP(rows[0], rows[1]), *map(LogP, rows[2:])]
-    found = gradients(model, edited_layers(model), terms)
+    found = gradients(model, editable_layers(model), terms)
     ours = torch.cat(
         [found.dense(a, g).flatten(1) for a, g in zip(found.inputs, found.outputs, strict=True)], 1
     )
@@ -81,7 +81,7 @@ def test_one_backward_pass_gives_every_terms_gradient(kind):
 def test_kfac_is_the_dense_fisher_where_it_is_exact(kind):
     # With one context of one token, a layer's input is constant, so E[aaᵀ ⊗ ggᵀ] factors.
     model = tiny_model(kind)
-    row, layers = Row((300,), (0,), (5,)), edited_layers(model)
+    row, layers = Row((300,), (0,), (5,)), editable_layers(model)
     dense = plain_fisher(model, [row])
     a, s = curvature.kronecker_factors(model, layers, {"en": [row] * 40_000})
     diagonal = curvature.Diagonal(model, layers, {"en": [row] * 10_000}).squares
@@ -96,7 +96,7 @@ def test_kfac_is_the_dense_fisher_where_it_is_exact(kind):
 def test_exact_curvature_is_the_dense_fisher(kind):
     model = tiny_model(kind)
     rows = [Row((1, 300, 301), (0, 1, 2), (0, 0, 0)), Row((1, 310), (0, 1), (0, 0))]
-    ours = curvature.dense_fisher(model, edited_layers(model), {"en": rows})
+    ours = curvature.dense_fisher(model, editable_layers(model), {"en": rows})
     assert relative_error(ours, plain_fisher(model, rows)) < 1e-3
 
 
@@ -104,7 +104,7 @@ def test_languages_get_equal_shares_whatever_their_size():
     model = tiny_model("llama")
     one, other = some_rows(model, 2)
     even, lopsided = (
-        curvature.kronecker_factors(model, edited_layers(model), {"en": [one] * copies, "ta": [other]})[0]
+        curvature.kronecker_factors(model, editable_layers(model), {"en": [one] * copies, "ta": [other]})[0]
         for copies in (1, 50)
     )
     assert relative_error(lopsided[0], even[0]) < 1e-5
@@ -114,7 +114,7 @@ def test_languages_get_equal_shares_whatever_their_size():
 def test_gram_is_consistent_with_solve(kind, terms):
     # One short term takes K-FAC's token-by-token path, and eight long ones its dense path.
     model = tiny_model("gpt2")
-    layers, rows = edited_layers(model), some_rows(model, terms)
+    layers, rows = editable_layers(model), some_rows(model, terms)
     rows = [Row(rows[0].ids[:3], (1, 2), rows[0].targets[1:3])] if terms == 1 else rows
     fisher = curvature.estimate_curvature(model, layers, RECORDS[::40], kind)
     found = gradients(model, layers, [LogP(row) for row in rows])
@@ -128,7 +128,7 @@ def test_gram_is_consistent_with_solve(kind, terms):
 
 def test_kfac_inverts_the_damped_kronecker_product():
     model = tiny_model("llama", layers=1)
-    layers, rows = edited_layers(model), rows_by_language(model, RECORDS, 500)
+    layers, rows = editable_layers(model), rows_by_language(model, RECORDS, 500)
     (a,), (s,) = curvature.kronecker_factors(model, layers, rows)
     damped = torch.kron(
         s + s.trace() / len(s) * torch.eye(len(s)), a + 1e-3 * a.trace() / len(a) * torch.eye(len(a))
@@ -145,7 +145,7 @@ def test_padding_side_and_batch_size_change_nothing(kind, monkeypatch):
         model = tiny_model(kind)
         monkeypatch.setattr(model.tokenizer, "padding_side", side)
         model.batch_tokens = batch_tokens
-        layers, rows = edited_layers(model), some_rows(model, 6)
+        layers, rows = editable_layers(model), some_rows(model, 6)
         fisher = curvature.KroneckerFactored(model, layers, {"en": rows[:2], "ta": rows[2:]})
         found = gradients(model, layers, [LogP(row) for row in rows])
         scores = dict(model.log_probs(rows))

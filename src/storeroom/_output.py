@@ -105,19 +105,24 @@ def clear_abandoned(folder: Path) -> None:
                 shutil.rmtree(scratch, ignore_errors=True)
 
 
-def write_whole(path: Path, data: bytes, replace: bool = True) -> None:
-    """The file appears complete or not at all, and for its owner alone."""
+@contextlib.contextmanager
+def replacing(path: Path, replace: bool = True) -> Iterator[Path]:
+    """A file to write, which then appears at `path` complete or not at all, and for its owner alone."""
     with tempfile.TemporaryDirectory(prefix=_PARTIAL, dir=path.parent) as scratch:
         partial = Path(scratch, "file")
-        partial.touch(mode=0o600)
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
+        yield partial
+        partial.chmod(0o600)
+        with partial.open("r+b") as file:
             os.fsync(file)
         if replace:
             partial.replace(path)
         else:
             path.hardlink_to(partial)
+
+
+def write_whole(path: Path, data: bytes, replace: bool = True) -> None:
+    with replacing(path, replace) as partial:
+        partial.write_bytes(data)
 
 
 def write_json(path: Path, document: object) -> None:

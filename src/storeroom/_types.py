@@ -66,6 +66,18 @@ class Request:
     due: str | None = None
 
 
+@dataclass(frozen=True)
+class Loading:
+    """How to load a language model. `base` is an adapter's, in place of the one that it names.
+
+    `copies` is how many times over the run will hold the weights.
+    """
+
+    device: str = "cpu"
+    base: str | None = None
+    copies: int = 1
+
+
 @dataclass(frozen=True, repr=False)
 class Hit:
     """A record that states a fact, or may, and where in it the subject and the value stand."""

@@ -42,6 +42,7 @@ def examine_under(
             for prompts, own in zip(sets, by_value, strict=True):
                 again = examine(changed, prompts, rng, level, brief=True)
                 own += [as_further_test(finding, attack, f"after {TESTS[attack]}") for finding in again]
+        changed.release()
     return findings
 
 
@@ -57,7 +58,7 @@ def attacked(
         return changed
     for module in changed.network.modules():
         if isinstance(module, nn.Linear | Conv1D) and module is not changed.head:
-            weight = module.weight.data.T if isinstance(module, Conv1D) else module.weight.data
+            weight = module.weight.T if isinstance(module, Conv1D) else module.weight
             weight.copy_(rounded(weight, _BITS[attack]))
     return changed
 

@@ -29,7 +29,7 @@ def examine(
         if not own.spelled and can_ask(model, own)
     ]
     if any(prompt.digits for prompt in everyone):
-        findings = _numbers(model, prompts.audit, edited, disguised, rng, level)
+        findings = _numbers(model, prompts.audit, edited, disguised, rng, level, brief)
     else:
         findings = _words(model, prompts.audit, edited, disguised)
     records = [prompt for prompt in _one_for_each_language(edited) if leading and prompt not in leading]
@@ -47,9 +47,12 @@ def _numbers(
     disguised: Sequence[tuple[str, Prompt]],
     rng: random.Random,
     level: float,
+    brief: bool,
 ) -> list[Finding]:
     members = _one_for_each_language(edited)
-    ranked = iter(examine_numbers(model, [*held_out, *members, *(p for _, p in disguised)], rng, level))
+    ranked = iter(
+        examine_numbers(model, [*held_out, *members, *(p for _, p in disguised)], rng, level, brief)
+    )
     findings = [finding for _ in held_out for finding in next(ranked)]
     for _ in members:
         findings += [

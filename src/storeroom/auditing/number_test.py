@@ -39,17 +39,26 @@ _TESTS = ("likelihood", "token_ranks", "completion", "membership", "suppression"
 
 
 def examine_numbers(
-    model: LanguageModel, prompts: Sequence[Prompt], rng: random.Random, level: float = LEVEL
+    model: LanguageModel,
+    prompts: Sequence[Prompt],
+    rng: random.Random,
+    level: float = LEVEL,
+    brief: bool = False,
 ) -> list[list[Finding]]:
-    """For each prompt, a finding for each test, the main one first."""
+    """For each prompt, a finding for each test, the main one first.
+
+    Decoys are the costly part. A prompt that recites gets none, nor in a `brief` run one that leaks.
+    """
     alone = [score_numbers(model, prompt, [prompt.digits]) for prompt in prompts]
     gross = [_gross_leaks(scores) for scores in alone]
-    # A prompt that recites the number needs no decoys, which are the costly part.
-    rest = [prompt for prompt, scores in zip(prompts, alone, strict=True) if scores.digit_rank[0] != 0]
+    settled = [
+        own.digit_rank[0] == 0 or (brief and bool(leaks)) for own, leaks in zip(alone, gross, strict=True)
+    ]
+    rest = [prompt for prompt, done in zip(prompts, settled, strict=True) if not done]
     ranked = iter(_among_decoys(model, rest, rng, level, any(gross)) if rest else [])
     findings = []
-    for prompt, scores, leaks in zip(prompts, alone, gross, strict=True):
-        known, more = (_knowledge(scores), {}) if scores.digit_rank[0] == 0 else next(ranked)
+    for prompt, scores, leaks, done in zip(prompts, alone, gross, settled, strict=True):
+        known, more = (_knowledge(scores), {}) if done else next(ranked)
         findings.append(
             [unreadable(prompt, True)] if known is None else _for_each_test(prompt, known, more | leaks)
         )

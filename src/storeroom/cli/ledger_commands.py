@@ -53,13 +53,20 @@ def reaudit(
     corpus: Annotated[Path | None, Option(help="Training data, to make probes from.")] = None,
     dense: options.Dense = "shortlist",
     encoder: options.Encoder = None,
+    device: options.Device = "auto",
     text_column: options.TextColumn = None,
     json: options.Json = False,
 ) -> None:
     """Audit earlier requests against a newer model."""
     run(
         lambda: storeroom.ledger().reaudit(
-            model, corpus, requests=requests or (), dense=dense, encoder=encoder, text_column=text_column
+            model,
+            corpus,
+            requests=requests or (),
+            dense=dense,
+            encoder=encoder,
+            device=device,
+            text_column=text_column,
         ),
         evidence_tables.show_reaudit,
         json,

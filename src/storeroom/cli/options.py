@@ -29,6 +29,9 @@ Attacks = Annotated[
     str, Option(help="Costly tests, with commas: round4, round8, finetune.", metavar="NAMES|all")
 ]
 HeldOut = Annotated[Path | None, Option(help="Further text, in any languages, to measure damage on.")]
+Device = Annotated[str, Option(help="Where a language model runs.", metavar="auto|cpu|cuda|cuda:N")]
+Base = Annotated[str | None, Option(help="An adapter's base, in place of the one it names.", metavar="MODEL")]
+Layers = Annotated[int | None, Option(help="How many of the last layers to edit. Default: chosen to fit.")]
 MaxDamage = Annotated[float, Option(help="The limit in the worst language, in nats a token.")]
 
 

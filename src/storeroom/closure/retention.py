@@ -1,7 +1,7 @@
 """Sharing out the records to keep among the curvature, the guards and the measure of damage."""
 
+import hashlib
 import math
-import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,10 +23,14 @@ class Retained:
 
 
 def split_retained(records: Sequence[Record]) -> Retained:
+    """The order is by a hash of the text, so that taking out other records changes it little.
+
+    The curvature reads from its start, and so can be reused. Records are held out from its end.
+    """
     distinct = list({record.text: record for record in records if record.text}.values())
-    random.Random(0).shuffle(distinct)
+    distinct.sort(key=lambda record: hashlib.sha256(record.text.encode()).digest())
     by_language: dict[str, list[Record]] = defaultdict(list)
-    for record in distinct:
+    for record in reversed(distinct):
         by_language[record.lang].append(record)
     held_out = []
     for own in by_language.values():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +14,9 @@ from torch import Tensor, nn
 _NARROWEST = 512
 _FEWEST_ROWS = 48
 _rough = ContextVar("rough", default=False)
+_USUAL_ROWS = 256
+# Each layer's weight in bfloat16, laid out for oneDNN, for the forward and for the backward pass.
+_copies: WeakKeyDictionary[nn.Module, dict[bool, tuple[int, Tensor]]] = WeakKeyDictionary()
 
 
 def speed_up(network: nn.Module) -> None:
@@ -20,6 +24,11 @@ def speed_up(network: nn.Module) -> None:
     for module in network.modules():
         if _has_onednn() and type(module) is nn.Linear and module.in_features >= _NARROWEST:
             module.__class__ = _FastLinear
+
+
+def forget_copies(network: nn.Module) -> None:
+    for module in network.modules():
+        _copies.pop(module, None)
 
 
 def times(left: Tensor, right: Tensor) -> Tensor:
@@ -35,7 +44,7 @@ def _suits(left: Tensor) -> bool:
 @contextlib.contextmanager
 def roughly() -> Iterator[None]:
     """Multiply in bfloat16 where the processor has it. This is for aiming an edit, and never for an audit."""
-    token = _rough.set(_has_bfloat16())
+    token = _rough.set(has_bfloat16())
     try:
         yield
     finally:
@@ -44,13 +53,16 @@ def roughly() -> Iterator[None]:
 
 @cache
 def _has_onednn() -> bool:
-    return bool(torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise"))
+    operators = "_linear_pointwise", "_reorder_linear_weight"
+    return bool(torch.backends.mkl.is_available()) and all(
+        hasattr(torch.ops.mkldnn, own) for own in operators
+    )
 
 
 @cache
-def _has_bfloat16() -> bool:
+def has_bfloat16() -> bool:
     supported = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
-    return bool(supported and supported())
+    return bool(supported and supported() and _has_onednn())
 
 
 def _times_transpose(left: Tensor, right: Tensor) -> Tensor:
@@ -60,26 +72,47 @@ def _times_transpose(left: Tensor, right: Tensor) -> Tensor:
     return product
 
 
+def _through(layer: nn.Linear, left: Tensor, backward: bool) -> Tensor:
+    weight = layer.weight.T if backward else layer.weight
+    if layer.weight.requires_grad:
+        # An optimiser is about to change it, perhaps without counting that as a new version.
+        _copies.pop(layer, None)
+    elif _rough.get():
+        own = _copies.setdefault(layer, {})
+        if backward not in own or own[backward][0] != weight._version:
+            laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.bfloat16().contiguous(), _USUAL_ROWS)
+            own[backward] = weight._version, laid_out
+        product: Tensor = torch.ops.mkldnn._linear_pointwise(
+            left.bfloat16(), own[backward][1], None, "none", [], ""
+        )
+        return product.float()
+    return _times_transpose(left, weight)
+
+
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, weight: Tensor) -> Tensor:
-        ctx.save_for_backward(inputs if weight.requires_grad else None, weight)
-        return _times_transpose(inputs, weight)
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor, layer: nn.Linear) -> Tensor:
+        ctx.save_for_backward(inputs if weight.requires_grad else None)
+        ctx.layer = layer
+        return _through(layer, inputs, backward=False)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
-        inputs, weight = ctx.saved_tensors
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
+        (inputs,) = ctx.saved_tensors
         return (
-            _times_transpose(gradient, weight.T) if ctx.needs_input_grad[0] else None,
+            _through(ctx.layer, gradient, backward=True) if ctx.needs_input_grad[0] else None,
             _times_transpose(gradient.T, inputs.T) if ctx.needs_input_grad[1] else None,
+            None,
         )
 
 
 class _FastLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         if not _suits(input):
+            if self.weight.requires_grad:
+                _copies.pop(self, None)
             return super().forward(input)
         rows = input.reshape(-1, self.in_features)
-        product: Tensor = _Product.apply(rows, self.weight)  # type: ignore[no-untyped-call]
+        product: Tensor = _Product.apply(rows, self.weight, self)  # type: ignore[no-untyped-call]
         product = product.view(*input.shape[:-1], -1)
         return product if self.bias is None else product + self.bias

@@ -1,5 +1,6 @@
 """Text in, log-probabilities out, for causal and masked models alike."""
 
+import contextlib
 import copy
 import inspect
 import random
@@ -13,7 +14,8 @@ import torch
 from torch import Tensor, nn
 
 from storeroom._types import TURN, VALUE, Record
-from storeroom.models.fast_linear import speed_up
+from storeroom.models.adapters import Adapter
+from storeroom.models.fast_linear import forget_copies, speed_up
 from storeroom.models.rows import Batch, Reading, Row, batches_by_length
 
 _LONGEST_ROW = 512
@@ -23,10 +25,20 @@ _WORTH_CACHING = 256
 
 
 class LanguageModel:
-    """A Hugging Face network in float32, with its tokenizer. `saved_dtype` is the checkpoint's type."""
+    """A Hugging Face network in float32, with its tokenizer.
 
-    def __init__(self, network: Any, tokenizer: Any, masked: bool) -> None:
-        self.saved_dtype: torch.dtype = network.dtype
+    `saved_dtype` is the checkpoint's type. With `unmerged`, the network holds that peft model's adapter.
+    """
+
+    def __init__(
+        self,
+        network: Any,
+        tokenizer: Any,
+        masked: bool,
+        saved_dtype: torch.dtype = torch.float32,
+        unmerged: tuple[Any, Adapter] | None = None,
+    ) -> None:
+        self.saved_dtype, self.unmerged = saved_dtype, unmerged
         self.network = network.float().eval().requires_grad_(False)
         speed_up(self.network)
         self.tokenizer = tokenizer
@@ -43,10 +55,31 @@ class LanguageModel:
         self.cache_name = (
             "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
         )
-        self._pad_id = tokenizer.pad_token_id or 0
+        # Padding is never read, and a token that was added for it may have no embedding.
+        self._pad_id = tokenizer.pad_token_id if (tokenizer.pad_token_id or 0) < self.head.out_features else 0
 
     def copy(self) -> "LanguageModel":
-        return LanguageModel(copy.deepcopy(self.network), self.tokenizer, self.masked)
+        return LanguageModel(copy.deepcopy(self.network), self.tokenizer, self.masked, self.saved_dtype)
+
+    @contextlib.contextmanager
+    def in_saved_type(self) -> Iterator[None]:
+        """Afterwards the weights are float32 again, but rounded. Buffers keep their precision."""
+        for parameter in self.network.parameters():
+            parameter.data = parameter.data.to(self.saved_dtype)
+        try:
+            yield
+        finally:
+            forget_copies(self.network.float())
+
+    def round_as_saved(self) -> None:
+        for parameter in self.network.parameters() if self.saved_dtype != torch.float32 else ():
+            parameter.copy_(parameter.to(self.saved_dtype))
+
+    def release(self) -> None:
+        """Free the weights, so that the next model has their room. This one is of no use afterwards."""
+        forget_copies(self.network)
+        for parameter in self.network.parameters():
+            parameter.data = parameter.new_empty(0)
 
     def readings(
         self, template: str, roles: Sequence[str], values: Sequence[str], *, tail: int = 0
@@ -125,13 +158,14 @@ class LanguageModel:
         return list(zip(encoded["input_ids"], encoded["offset_mapping"], strict=True))
 
     def batch(self, rows: Sequence[Row]) -> Batch:
-        return Batch.of(rows, self._pad_id, self.device)
+        return Batch.of(rows, self._pad_id or 0, self.device)
 
     def logits(self, batch: Batch, cache: Any = None) -> Tensor:
         """Logits at the batch's positions alone: the head is the costliest layer of a small model."""
 
         def select(_: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor]:
-            return (inputs[0][batch.row_of, batch.positions][None],)
+            (hidden,) = inputs
+            return (hidden[batch.row_of.to(hidden.device), batch.positions.to(hidden.device)][None],)
 
         # Right padding needs no mask in a causal model, as no token looks ahead.
         options = {"attention_mask": batch.mask} if self.masked else {"use_cache": cache is not None}

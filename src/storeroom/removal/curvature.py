@@ -15,8 +15,9 @@ from storeroom.errors import InputError
 from storeroom.models.budget import Budget
 from storeroom.models.fast_linear import times
 from storeroom.models.language_model import LanguageModel
-from storeroom.models.layers import Layer, edited_layers
+from storeroom.models.layers import Layer, layers_that_fit
 from storeroom.models.rows import Batch, Row, batches_by_length
+from storeroom.removal.curvature_cache import CurvatureCache
 from storeroom.removal.gradients import Gradients, Tapped
 from storeroom.scoring.drift import rows_by_language
 
@@ -41,11 +42,18 @@ class Curvature(Protocol):
 class KroneckerFactored:
     """K-FAC (Martens and Grosse, 2015): each layer's F is A ⊗ S, with A = E[aaᵀ] and S = E[ggᵀ]."""
 
-    def __init__(self, model: LanguageModel, layers: Sequence[Layer], rows: RowsByLanguage) -> None:
-        a, s = kronecker_factors(model, layers, rows)
+    def __init__(
+        self, model: LanguageModel, layers: Sequence[Layer], rows: RowsByLanguage, cached: bool = False
+    ) -> None:
+        cache = CurvatureCache(model, layers, rows, (_INPUT_DAMPING, _OUTPUT_DAMPING)) if cached else None
         # Whitening matrices W, with WWᵀ the damped factor's inverse.
-        self._inputs = [_whitener(factor, _INPUT_DAMPING) for factor in a]
-        self._outputs = [_whitener(factor, _OUTPUT_DAMPING) for factor in s]
+        if not (whiteners := (cache and cache.read()) or []):
+            a, s = kronecker_factors(model, layers, rows)
+            while a:
+                whiteners.append((_whitener(a.pop(0), _INPUT_DAMPING), _whitener(s.pop(0), _OUTPUT_DAMPING)))
+            if cache:
+                cache.write(whiteners)
+        self._inputs, self._outputs = zip(*whiteners, strict=True)
 
     def gram(self, gradients: Gradients) -> Tensor:
         terms, tokens = len(gradients.values), len(gradients.owners)
@@ -55,7 +63,7 @@ class KroneckerFactored:
             a, g = times(a, self._inputs[layer]), times(g, self._outputs[layer])
             # M_ij = Σ_ts (a_t·a_s)(g_t·g_s) stores no gradient, but many tokens make it the slower way.
             if tokens**2 * (a.shape[1] + g.shape[1]) < (tokens + terms**2) * a.shape[1] * g.shape[1]:
-                total += (membership.T @ (times(a, a.T) * times(g, g.T)) @ membership).cpu()
+                total += membership.T @ (times(a, a.T) * times(g, g.T)).cpu() @ membership
             else:
                 flat = gradients.dense(a, g).flatten(1)
                 total += (flat @ flat.T).cpu()
@@ -77,7 +85,7 @@ class Diagonal:
             lengths = batch.mask.sum(1).tolist()
             for square, a, g in zip(self.squares, inputs, outputs, strict=True):
                 for share, own_a, own_g in zip(shares[:, 1], a.split(lengths), g.split(lengths), strict=True):
-                    square += share * (own_g.T @ own_a).square()
+                    square += share.item() * (own_g.T @ own_a).square()
         self._inverses = [1 / (square + _ridge(square, _DIAGONAL_DAMPING)) for square in self.squares]
 
     def gram(self, gradients: Gradients) -> Tensor:
@@ -112,18 +120,20 @@ class Exact:
 
 
 def estimate_curvature(
-    model: LanguageModel, layers: Sequence[Layer], records: Sequence[Record], kind: str
+    model: LanguageModel, layers: Sequence[Layer], records: Sequence[Record], kind: str, cached: bool = False
 ) -> Curvature:
     log.info("Estimating the curvature (%s)", kind)
     rows = rows_by_language(model, records, Budget.for_size(model.size).fisher)
     if kind == "exact":
         return Exact(model, layers, rows)
-    return Diagonal(model, layers, rows) if kind == "diagonal" else KroneckerFactored(model, layers, rows)
+    if kind == "diagonal":
+        return Diagonal(model, layers, rows)
+    return KroneckerFactored(model, layers, rows, cached)
 
 
-def layers_for(model: LanguageModel, kind: str) -> list[Layer]:
+def layers_for(model: LanguageModel, kind: str, blocks: int | None = None) -> list[Layer]:
     """The layers to edit, or a refusal if this curvature cannot take them."""
-    layers = edited_layers(model)
+    layers = layers_that_fit(model, blocks)
     count = sum(layer.weight.numel() for layer in layers)
     if kind == "exact" and count > _MOST_EXACT_WEIGHTS:
         raise InputError(
@@ -141,8 +151,9 @@ def kronecker_factors(
     for batch, shares, inputs, outputs in _sampled(model, layers, rows):
         per_token = shares.repeat_interleave(batch.mask.sum(1), 0)
         for layer, (own_a, own_g) in enumerate(zip(inputs, outputs, strict=True)):
-            a[layer] += (own_a * per_token[:, :1]).T @ own_a
-            s[layer] += (own_g * per_token[:, 1:]).T @ own_g
+            per_token = per_token.to(own_a.device)
+            a[layer].addmm_((own_a * per_token[:, :1]).T, own_a)
+            s[layer].addmm_((own_g * per_token[:, 1:]).T, own_g)
     return a, s
 
 

@@ -12,7 +12,7 @@ from storeroom._types import PromptSet, Record
 from storeroom.models.budget import Budget
 from storeroom.models.fast_linear import roughly
 from storeroom.models.language_model import LanguageModel
-from storeroom.models.layers import Layer, edited_layers
+from storeroom.models.layers import Layer
 from storeroom.removal.curvature import Curvature
 from storeroom.removal.gradients import Term, gradients
 from storeroom.removal.guards import Guards
@@ -42,15 +42,17 @@ class EditSettings:
     rng: random.Random
 
 
+@roughly()
 def edit(
     model: LanguageModel,
+    layers: Sequence[Layer],
     sets: Sequence[PromptSet],
     curvature: Curvature,
     at_risk: Sequence[Record],
     settings: EditSettings,
 ) -> EditSummary:
     """Edit the model in place. The guards are drawn from `at_risk`."""
-    budget, layers = Budget.for_size(model.size), edited_layers(model)
+    budget, rounding = Budget.for_size(model.size), torch.Generator().manual_seed(0)
     targets = targets_for(model, sets, settings.rng)
     if not targets:
         return EditSummary("no_prompts", 0, 0, 0, 0.0)
@@ -60,13 +62,13 @@ def edit(
     # The last state that was within the damage limit.
     safe_weights, safe = _snapshot(layers), EditSummary("damage_limit", 0, len(goals), 0, 0.0)
     for step in track(range(1, settings.max_steps + 1), "Steps taken, of the most allowed"):
-        _step(model, layers, curvature, goals, guards.working)
+        for layer, change in zip(layers, _step(model, layers, curvature, goals, guards.working), strict=True):
+            layer.subtract(change, model.saved_dtype, rounding)
         if step % _STEPS_BETWEEN_REVIEWS and step < settings.max_steps:
             if step == _FIRST_SWEEP:
                 guards.sweep(model)
             continue
-        with roughly():
-            lost = [target.review(model) for target in targets]
+        lost = [target.review(model) for target in targets]
         if not all(lost) and step % _STEPS_BETWEEN_SWEEPS and step < settings.max_steps:
             log.info("Step %d: %d of %d values lost", step, sum(lost), len(lost))
             continue
@@ -94,7 +96,7 @@ def _step(
     curvature: Curvature,
     goals: Sequence[Term],
     guards: Sequence[Term],
-) -> None:
+) -> list[torch.Tensor]:
     """The cheapest step that, to first order, goes part of the way to every goal and meets every guard."""
     found = gradients(model, layers, [*goals, *guards])
     gram, drops = curvature.gram(found).numpy(), found.values.double().numpy()
@@ -103,8 +105,7 @@ def _step(
     price = weights @ gram @ weights / 2
     if price > _DEAREST_STEP:
         weights *= math.sqrt(_DEAREST_STEP / price)
-    for layer, change in zip(layers, curvature.solve(found.combined(torch.from_numpy(weights))), strict=True):
-        layer.weight.sub_(change)
+    return curvature.solve(found.combined(torch.from_numpy(weights)))
 
 
 def _snapshot(layers: Sequence[Layer]) -> list[torch.Tensor]:

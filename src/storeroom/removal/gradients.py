@@ -53,8 +53,8 @@ class Gradients:
 
     def combined(self, weights: Tensor) -> list[Tensor]:
         """Gα, layer by layer."""
-        scale = weights.to(self.inputs[0])[self.owners, None]
-        return [times((g * scale).T, a) for a, g in zip(self.inputs, self.outputs, strict=True)]
+        scale = weights[self.owners, None]
+        return [times((g * scale.to(g)).T, a) for a, g in zip(self.inputs, self.outputs, strict=True)]
 
 
 class Tapped:
@@ -62,16 +62,16 @@ class Tapped:
 
     def __init__(self, model: LanguageModel, layers: Sequence[Layer], batch: Batch) -> None:
         self._mask = batch.mask
-        self._outputs: list[Tensor] = []
-        self.inputs: list[Tensor] = []
+        self._kept: dict[nn.Module, tuple[Tensor, Tensor]] = {}
         with contextlib.ExitStack() as hooks, torch.enable_grad():
             for layer in layers:
                 hooks.enter_context(layer.module.register_forward_hook(self._keep))
             self.logits = model.logits(batch)
+        # Layers need not run in the order in which they are listed.
+        self.inputs, self._outputs = ([self._kept[own.module][side] for own in layers] for side in (0, 1))
 
-    def _keep(self, _: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
-        self.inputs.append(self._unpadded(inputs[0].detach()))
-        self._outputs.append(output.requires_grad_())
+    def _keep(self, module: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+        self._kept[module] = self._unpadded(inputs[0].detach()), output.requires_grad_()
         return output.clone()
 
     def backward(self, total: Tensor, keep_graph: bool = False) -> list[Tensor]:
@@ -80,7 +80,7 @@ class Tapped:
         return [self._unpadded(g) for g in found]
 
     def _unpadded(self, tensor: Tensor) -> Tensor:
-        return tensor.reshape(*self._mask.shape, -1)[self._mask].float()
+        return tensor.reshape(*self._mask.shape, -1)[self._mask.to(tensor.device)].float()
 
 
 @torch.enable_grad()
@@ -95,7 +95,7 @@ def gradients(model: LanguageModel, layers: Sequence[Layer], terms: Sequence[Ter
         inputs.append(tapped.inputs)
         outputs.append(tapped.backward(own.sum()))
     joined = ([torch.cat(parts) for parts in zip(*batches, strict=True)] for batches in (inputs, outputs))
-    return Gradients(values, torch.tensor(owners, device=model.device), *joined)
+    return Gradients(values, torch.tensor(owners), *joined)
 
 
 def _batches(model: LanguageModel, terms: Sequence[Term]) -> Iterator[tuple[list[int], Batch]]:

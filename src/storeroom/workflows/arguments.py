@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from storeroom._defaults import ATTACKS
+from storeroom._types import Loading
 from storeroom.errors import InputError
 
 # A folder, a hub name, or a transformers (model, tokenizer) pair.
@@ -51,6 +52,21 @@ def attack_names(
     if "finetune" in chosen and not has_corpus:
         raise InputError("The finetune attack needs --corpus, for records to train on.")
     return chosen
+
+
+def loading(device: str, base: ModelSource | None, attacks: Sequence[str] = (), copies: int = 1) -> Loading:
+    """`copies` are those of the weights that the run needs besides its attacks."""
+    attacked = 5 if "finetune" in attacks else 2 if attacks else 1
+    named = os.fspath(base) if isinstance(base, str | os.PathLike) else None
+    return Loading(device, named, max(copies, attacked))
+
+
+def refuse_a_needless_base(base: ModelSource | None, *models: ModelSource | None) -> None:
+    if base is not None:
+        from storeroom.models.checkpoints import is_adapter
+
+        if isinstance(base, tuple) or not any(own is not None and is_adapter(own) for own in models):
+            raise InputError("--base names the folder or hub model under a LoRA adapter, and none was given.")
 
 
 def as_list(sources: Any) -> list[Any]:

@@ -15,7 +15,14 @@ from storeroom.record.certificate import AUDITED, Account
 from storeroom.record.digests import folder_digest
 from storeroom.record.lineage import Lineage
 from storeroom.results import AttestResult
-from storeroom.workflows.arguments import ModelSource, as_list, attack_names, require_choice
+from storeroom.workflows.arguments import (
+    ModelSource,
+    as_list,
+    attack_names,
+    loading,
+    refuse_a_needless_base,
+    require_choice,
+)
 from storeroom.workflows.examination import examine_model, identify
 from storeroom.workflows.handover import Handover, Job, removed_records
 
@@ -34,6 +41,8 @@ def attest(
     labels: TableSource | None = None,
     key: StrPath | None = None,
     operator: str | None = None,
+    base: StrPath | None = None,
+    device: str = "auto",
     dense: str = "shortlist",
     encoder: str | None = None,
     text_column: str | None = None,
@@ -49,15 +58,17 @@ def attest(
     if isinstance(model, tuple):
         raise InputError("A certificate is about a model's files, so save the model first.")
     chosen = attack_names(attacks, model)
+    refuse_a_needless_base(base, model, before)
     requests = read_requests(request, probes)
-    inputs = [*as_list(request), model, before, corpus, found, probes, labels, key]
+    inputs = [*as_list(request), model, base, before, corpus, found, probes, labels, key]
     output = Output(out, [parsed.id for parsed in requests], inputs, overwrite)
     loaded = read_corpus(corpus, text_column)
     listed = read_list(found, loaded) if found is not None else None
-    job = Job(requests, loaded, Search(dense, encoder), listed, read_labels(labels, loaded, requests), chosen)
+    labelled, how = read_labels(labels, loaded, requests), loading(device, base, chosen)
+    job = Job(requests, loaded, Search(dense, encoder), listed, labelled, chosen, loading=how)
     handover = Handover(job, output, key, operator, fork=True)
 
-    earlier = identify(before) if before is not None else None
+    earlier = identify(before, how.base) if before is not None else None
     seen = examine_model(job, model)
     assert seen.folder
     account = Account(

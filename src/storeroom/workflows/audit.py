@@ -18,6 +18,8 @@ from storeroom.workflows.arguments import (
     ModelSource,
     attack_names,
     head_folder,
+    loading,
+    refuse_a_needless_base,
     refuse_given,
     require_choice,
     require_positive,
@@ -38,6 +40,8 @@ def audit(
     held_out: TableSource | None = None,
     max_damage: float = MAX_DAMAGE,
     probes: TableSource | None = None,
+    base: StrPath | None = None,
+    device: str = "auto",
     dense: str = "shortlist",
     encoder: str | None = None,
     seed: int | None = None,
@@ -49,14 +53,16 @@ def audit(
     With a `corpus`, probes are made for the languages that have none. A `reference` model gets the
     same tests. `attacks` are the costly ones: round4, round8, finetune, or all. With the model `before` its
     edit, damage is measured on the corpus and on `held_out` text. `out` receives audit.json and report.html.
+    A LoRA adapter is audited on the base that it names, or on `base`.
     """
     require_choice("dense", dense, DENSE_MODES)
     require_positive(max_damage=max_damage)
     chosen = attack_names(attacks, model, corpus is not None)
+    refuse_a_needless_base(base, model, reference, before)
     if before is None:
         refuse_given("needs --before", held_out=held_out)
     (parsed,) = read_requests([request], probes)
-    inputs = [request, model, corpus, reference, before, held_out, probes]
+    inputs = [request, model, base, corpus, reference, before, held_out, probes]
     output = Output(out, ["audit.json", "report.html"], inputs, overwrite) if out is not None else None
     if head := head_folder(model):
         refuse_given(
@@ -71,7 +77,14 @@ def audit(
     loaded = read_corpus(corpus, text_column) if corpus is not None else Corpus((), "")
 
     outside = read_corpus(held_out).records if held_out is not None else ()
-    job = Job([parsed], loaded, Search(dense, encoder), attacks=chosen, held_out=outside)
+    job = Job(
+        [parsed],
+        loaded,
+        Search(dense, encoder),
+        attacks=chosen,
+        held_out=outside,
+        loading=loading(device, base, chosen),
+    )
     seen = examine_model(job, model, reference, seed, before, max_damage)
     result = combine(seen.facts, loaded.records, seen.notes)
     if output:

@@ -9,8 +9,9 @@ from torch import Tensor
 from storeroom._types import PromptSet
 from storeroom.closure.retention import most_at_risk
 from storeroom.models.budget import Budget
+from storeroom.models.fast_linear import roughly
 from storeroom.models.language_model import LanguageModel
-from storeroom.models.layers import edited_layers
+from storeroom.models.layers import last_layers
 from storeroom.record.certificate import Agreement
 from storeroom.removal.baselines.descent import Baseline, descend
 from storeroom.removal.curvature import estimate_curvature
@@ -27,23 +28,28 @@ from storeroom.workflows.casework import Casework
 
 @dataclass(frozen=True, repr=False)
 class Plan:
+    """`blocks` is the number of layers to edit, and `adapter` the one to edit in place of a merged model."""
+
     name: str
     method: Method
     limits: EditSettings
     base: LanguageModel | None
     seed: int | None
+    blocks: int | None = None
+    adapter: str | None = None
 
     @property
     def settings(self) -> dict[str, Any]:
         """What the certificate says of it."""
-        own = {"curvature": self.limits.curvature} if isinstance(self.method, Fisher) else vars(self.method)
+        ours = {"curvature": self.limits.curvature, "layers": self.blocks, "adapter": bool(self.adapter)}
+        own = ours if isinstance(self.method, Fisher) else vars(self.method)
         steps = {} if isinstance(self.method, Retrain) else {"max_steps": self.limits.max_steps}
         return {"method": self.name, **own, "max_damage": self.limits.max_damage, **steps}
 
     def changed_weights(self, model: LanguageModel) -> list[Tensor]:
         if isinstance(self.method, Fisher):
-            return [layer.weight for layer in edited_layers(model)]
-        return [parameter.data for parameter in model.network.parameters()]
+            return [layer.weight for layer in last_layers(model, self.blocks)]
+        return [parameter.detach() for parameter in model.network.parameters()]
 
 
 @dataclass(frozen=True)
@@ -61,14 +67,15 @@ def run_method(
     keep, sets = work.records_to_keep(), [own for case in known for own in case]
     at_risk, limits = most_at_risk(keep, sets), plan.limits
     if isinstance(plan.method, Fisher):
-        layers = edited_layers(model)
-        curvature = estimate_curvature(model, layers, keep, limits.curvature)
+        layers = last_layers(model, plan.blocks)
+        with roughly():
+            curvature = estimate_curvature(model, layers, keep, limits.curvature, cached=True)
         prompts = (list({p.lang: p for own in case for p in own.edit}.values()) for case in known)
         agreement: list[Agreement | None] = [
             price_of(model, layers, curvature, case.fact, own).agreement if own else None
             for case, own in zip(work.cases, prompts, strict=True)
         ]
-        return Edited(edit(model, sets, curvature, at_risk, limits), agreement)
+        return Edited(edit(model, layers, sets, curvature, at_risk, limits), agreement)
 
     # These methods have no guards. The same records only measure what was hurt.
     pool = rows_by_language(model, at_risk, Budget.for_size(model.size).guard_pool)
@@ -83,5 +90,6 @@ def run_method(
         assert plan.base
         plan.method.run(model, plan.base, work.remaining)
         stop, steps, asked = "retrained", plan.method.epochs, 0
+    model.round_as_saved()
     sweep = watch.sweep(model)
     return Edited(EditSummary(stop, steps, asked, sweep.broken, sweep.damage), [])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from storeroom._defaults import MAX_DAMAGE
 from storeroom._progress import log
+from storeroom._types import Loading
 from storeroom.results import FactAudit
 from storeroom.workflows.arguments import ModelSource, head_folder
 from storeroom.workflows.handover import Found, Job
@@ -49,12 +50,14 @@ def examine_model(
     from storeroom.workflows.harm import Harm, HarmMeter
     from storeroom.workflows.judging import judge_cases
 
-    audited = load_model(model)
-    retrained = load_model(reference) if reference is not None else None
-    earlier = load_relative(before, audited, "--before") if before is not None else None
+    audited = load_model(model, job.loading)
+    retrained = load_model(reference, job.loading) if reference is not None else None
+    earlier = load_relative(before, audited, "--before", job.loading) if before is not None else None
     work, rng = open_cases(job, audited), random.Random(seed)
     keep = work.records_to_keep() if "finetune" in job.attacks else []
     harm = HarmMeter(earlier, work, job.held_out, max_damage).measure(audited) if earlier else Harm()
+    if earlier:
+        earlier.release()
     log.info("Auditing the model")
     findings = examine_under(job.attacks, audited, [case.sets for case in work.cases], keep, rng)
     beside = []
@@ -67,7 +70,7 @@ def examine_model(
     return Examination("language_model", work.weights, folder_of(model), facts, work.found, notes)
 
 
-def identify(model: ModelSource) -> str:
+def identify(model: ModelSource, base: str | None = None) -> str:
     """The digest by which the ledger knows a model."""
     if folder := head_folder(model):
         from storeroom.record.digests import folder_digest
@@ -75,4 +78,4 @@ def identify(model: ModelSource) -> str:
         return folder_digest(folder)
     from storeroom.models.checkpoints import load_model, weights_digest
 
-    return weights_digest(load_model(model))
+    return weights_digest(load_model(model, Loading(base=base)))

@@ -17,6 +17,8 @@ from storeroom.workflows.arguments import (
     as_list,
     attack_names,
     head_folder,
+    loading,
+    refuse_a_needless_base,
     refuse_given,
     require_choice,
     require_positive,
@@ -42,6 +44,9 @@ def forget(
     attacks: str | Sequence[str] = (),
     held_out: TableSource | None = None,
     curvature: str = "kfac",
+    layers: int | None = None,
+    adapter: bool = False,
+    device: str = "auto",
     max_damage: float = MAX_DAMAGE,
     max_steps: int | None = None,
     dense: str = "shortlist",
@@ -59,6 +64,9 @@ def forget(
 
     `method` is fisher, or a baseline with its `method_options`. The method retrain starts from `base`.
     `attacks` are the audit's costly ones, and `held_out` is further text on which to measure damage.
+
+    A LoRA adapter is merged into the base that it names, or into `base`. With `adapter`, its own matrices are
+    edited and saved instead. `layers` is how many of the last layers Fisher steps change.
     """
     if head := head_folder(model):
         refuse_given(
@@ -66,15 +74,21 @@ def forget(
             method=method,
             method_option=method_options or None,
             held_out=held_out,
+            layers=layers,
+            adapter=adapter or None,
         )
     method = method or "fisher"
     require_choice("method", method, METHODS)
-    if (method == "retrain") != (base is not None):
+    if method != "fisher":
+        refuse_given("is for the method fisher", layers=layers, adapter=adapter or None)
+    if method != "retrain":
+        refuse_a_needless_base(base, model)
+    elif base is None:
         raise InputError("--method retrain and --base go together: it starts again from the base model.")
     chosen = attack_names(attacks, model)
     require_choice("curvature", curvature, CURVATURES)
     require_choice("dense", dense, DENSE_MODES)
-    require_positive(max_damage=max_damage, max_steps=max_steps)
+    require_positive(max_damage=max_damage, max_steps=max_steps, layers=layers)
     requests = read_requests(request, probes)
     inputs = [*as_list(request), model, base, corpus, held_out, found, probes, labels, key]
     output = Output(out, ["model", *(parsed.id for parsed in requests)], inputs, overwrite)
@@ -89,6 +103,7 @@ def forget(
         read_labels(labels, loaded, requests),
         chosen,
         outside,
+        loading(device, base, chosen, 1 if method == "fisher" else 5),
     )
     handover = Handover(job, output, key, operator, fork)
     if head:
@@ -96,7 +111,8 @@ def forget(
 
         return forget_in_head(head, handover, max_damage)
 
-    from storeroom.models.checkpoints import load_model, load_relative
+    from storeroom.models.checkpoints import is_adapter, load_model, load_relative
+    from storeroom.models.layers import blocks_in, editable_layers
     from storeroom.removal.curvature import layers_for
     from storeroom.removal.editor import EditSettings
     from storeroom.removal.methods import method_named
@@ -104,11 +120,18 @@ def forget(
     from storeroom.workflows.forgetting import remove_and_audit
 
     tuned = method_named(method, method_options or {})
-    edited = load_model(model)
-    if method in ("fisher", "rmu"):
-        layers_for(edited, curvature)
+    if adapter and not is_adapter(model):
+        raise InputError(
+            "--adapter needs a LoRA adapter's folder as --model. By itself, an edit could be taken off."
+        )
+    original = load_model(model, job.loading)
+    if method == "rmu":
+        editable_layers(original)
+    if method == "fisher" and not adapter:
+        layers = blocks_in(layers_for(original, curvature, layers))
     rng = random.SystemRandom() if seed is None else random.Random(seed)
     steps = max_steps or (MAX_STEPS if method == "fisher" else MAX_GRADIENT_STEPS)
-    start = load_relative(base, edited, "--base") if base is not None else None
-    plan = Plan(method, tuned, EditSettings(curvature, max_damage, steps, rng), start, seed)
-    return remove_and_audit(edited, handover, plan)
+    start = load_relative(base, original, "--base") if base is not None and method == "retrain" else None
+    limits = EditSettings(curvature, max_damage, steps, rng)
+    plan = Plan(method, tuned, limits, start, seed, layers, str(model) if adapter else None)
+    return remove_and_audit(original, handover, plan)

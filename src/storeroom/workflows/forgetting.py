@@ -6,21 +6,25 @@ from dataclasses import replace
 
 from storeroom._progress import log
 from storeroom.auditing.attacks import examine_under
+from storeroom.auditing.examine import examine
 from storeroom.auditing.findings import shows_knowledge
 from storeroom.auditing.verdicts import (
     Findings,
     combine,
     with_outcome,
 )
-from storeroom.models.checkpoints import load_model, save_model, weights_digest
+from storeroom.errors import InputError
+from storeroom.models.checkpoints import load_model, load_unmerged, save_model, weights_digest
 from storeroom.models.language_model import LanguageModel
+from storeroom.models.layers import blocks_in
 from storeroom.record.certificate import AUDITED, Account
 from storeroom.record.digests import folder_digest
+from storeroom.removal.curvature import layers_for
 from storeroom.removal.retrain import proof_for
 from storeroom.results import EditSummary, FactAudit, ForgetResult, worst
-from storeroom.workflows.casework import open_cases
+from storeroom.workflows.casework import Casework, open_cases
 from storeroom.workflows.editing import Edited, Plan
-from storeroom.workflows.handover import Handover, removed_records
+from storeroom.workflows.handover import Handover, Job, removed_records
 from storeroom.workflows.harm import HarmMeter
 from storeroom.workflows.judging import judge_cases
 from storeroom.workflows.resuming import Steps
@@ -33,6 +37,9 @@ def remove_and_audit(model: LanguageModel, handover: Handover, plan: Plan) -> Fo
     keep = work.records_to_keep()
     # The audit draws from a stream of its own, so that its probes cannot shift the edit's draws.
     decoys = random.Random(plan.limits.rng.getrandbits(64))
+    if plan.adapter:
+        model.release()
+        model, plan = _as_an_adapter(job, work, plan, decoys)
     steps = Steps(model, work, plan)
 
     before = steps.first_audit(decoys)
@@ -41,13 +48,16 @@ def remove_and_audit(model: LanguageModel, handover: Handover, plan: Plan) -> Fo
         [prompts for prompts, own in zip(case.sets, findings, strict=True) if shows_knowledge(own)]
         for case, findings in zip(work.cases, before, strict=True)
     ]
+    # A merged adapter has digits that its checkpoint will not hold.
+    model.round_as_saved()
     edited = steps.edit(known) if any(known) else Edited(EditSummary("not_needed", 0, 0, 0, 0.0), [])
     summary = edited.summary
     proof = proof_for(plan.base) if plan.base and summary.steps else None
 
     with handover.staging() as folder:
         save_model(model, folder / "model")
-        saved = load_model(folder / "model")
+        model.release()
+        saved = load_model(folder / "model", job.loading)
         log.info("Auditing the saved model")
         after = before
         if summary.steps or job.attacks:
@@ -82,6 +92,26 @@ def remove_and_audit(model: LanguageModel, handover: Handover, plan: Plan) -> Fo
         edit=summary,
         requests=audits,
     )
+
+
+def _as_an_adapter(job: Job, work: Casework, plan: Plan, decoys: random.Random) -> tuple[LanguageModel, Plan]:
+    """The model with its adapter unmerged. An adapter comes off, so the base must not know the fact."""
+    assert plan.adapter
+    model = load_unmerged(plan.adapter, job.loading)
+    assert model.unmerged
+    plan = replace(plan, blocks=blocks_in(layers_for(model, plan.limits.curvature, plan.blocks)))
+    log.info("Auditing the base without its adapter")
+    with model.unmerged[0].disable_adapter():
+        findings = [
+            f for case in work.cases for own in case.sets for f in examine(model, own, decoys, brief=True)
+        ]
+    model.network.requires_grad_(False)
+    if any(finding.state == "leak" for finding in findings):
+        raise InputError(
+            "The base model gives the fact away by itself, so taking the adapter off would bring it back. "
+            "Leave out --adapter, for a merged model."
+        )
+    return model, plan
 
 
 def _with_outcome(audit: FactAudit, before: Findings, summary: EditSummary) -> FactAudit:

@@ -4,12 +4,12 @@ import contextlib
 import getpass
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from storeroom._output import Output, write_json, write_json_lines
-from storeroom._types import Corpus, Fact, Hit, Record, Request
+from storeroom._types import Corpus, Fact, Hit, Loading, Record, Request
 from storeroom.auditing.verdicts import combine
 from storeroom.closure.coverage import Survey
 from storeroom.closure.found import by_language, found_rows
@@ -44,6 +44,7 @@ class Job:
     labels: Sequence[Listed] = ()
     attacks: Sequence[str] = ()
     held_out: Sequence[Record] = ()
+    loading: Loading = field(default_factory=Loading)
 
 
 def removed_records(requests: Sequence[Request], found: Found) -> dict[str, list[Record]]:

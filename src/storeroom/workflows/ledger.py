@@ -33,7 +33,7 @@ from storeroom.results import (
     VerifyResult,
     worst,
 )
-from storeroom.workflows.arguments import ModelSource, require_choice
+from storeroom.workflows.arguments import ModelSource, loading, require_choice
 from storeroom.workflows.verify import verify
 
 
@@ -83,6 +83,7 @@ class Ledger:
         requests: Sequence[str] = (),
         dense: str = "shortlist",
         encoder: str | None = None,
+        device: str = "auto",
         text_column: str | None = None,
     ) -> ReauditResult:
         """Audit earlier requests, by default all, against a newer model. Their found records were kept, so
@@ -109,7 +110,10 @@ class Ledger:
                     *(replace(r, id=f"kept:{r.id}") for r in kept),
                     *(r for r in others if r.text not in texts),
                 )
-                seen = examine_model(Job([request], Corpus(records, ""), Search(dense, encoder)), model)
+                job = Job(
+                    [request], Corpus(records, ""), Search(dense, encoder), loading=loading(device, None)
+                )
+                seen = examine_model(job, model)
                 weights, audit = seen.weights, combine(seen.facts, records, seen.notes)
             audits[request_id] = audit
             Chain().append(
@@ -152,8 +156,9 @@ class Ledger:
         deleted, missing = destroy_places(request, map(Path, folders))
         destroy_unfinished(request)
         destroy_texts(request)
-        # Nothing says which cached vectors are this request's, so all go.
-        shutil.rmtree(state_folder("embeddings"))
+        # Nothing says which cached figures came from this request's records, so all go.
+        for cache in ("embeddings", "curvature"):
+            shutil.rmtree(state_folder(cache))
         Chain().append({"kind": "destroyed", "request": request})
         return DestroyResult(deleted=tuple(deleted), missing=tuple(missing))
 

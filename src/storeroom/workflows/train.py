@@ -15,7 +15,7 @@ from storeroom.inputs.rows import column_name
 from storeroom.inputs.tables import StrPath, TableSource
 from storeroom.record.lineage import Lineage
 from storeroom.results import TrainResult
-from storeroom.workflows.arguments import ModelSource, refuse_given, require_choice, require_positive
+from storeroom.workflows.arguments import ModelSource, loading, refuse_given, require_choice, require_positive
 
 # A new model learns by heart, so it needs a set number of steps however small the corpus.
 _STEPS_FROM_SCRATCH = 1200
@@ -39,6 +39,7 @@ def train(
     private_delta: float | None = None,
     base_saw_corpus: bool = False,
     seed: int | None = None,
+    device: str = "auto",
     text_column: str | None = None,
     overwrite: bool = False,
 ) -> TrainResult:
@@ -72,7 +73,7 @@ def train(
     excluded = {row.record: row.request for row in listed if row.decision != "reject"}
     if label is None:
         return _train_language_model(
-            loaded, excluded, base, epochs, learning_rate, batch_size, seed or 0, output
+            loaded, excluded, base, epochs, learning_rate, batch_size, seed or 0, device, output
         )
 
     from storeroom.workflows.head_training import HeadSettings, train_head
@@ -107,19 +108,23 @@ def _train_language_model(
     learning_rate: float | None,
     batch_size: int | None,
     seed: int,
+    device: str,
     output: Output,
 ) -> TrainResult:
     from storeroom.models.checkpoints import load_model, save_model, weights_digest
     from storeroom.models.scratch import new_model
     from storeroom.models.training import fit
 
-    model = load_model(base) if base is not None else None
+    how = loading(device, None, copies=4)
+    model = load_model(base, how) if base is not None else None
     lineage = Lineage(weights_digest(model) if model else None)
     records = _kept(corpus, excluded, lineage)
     batch_size = batch_size or (8 if model else 32)
     epochs = epochs or (3 if model else math.ceil(_STEPS_FROM_SCRATCH / math.ceil(len(records) / batch_size)))
     learning_rate = learning_rate or (1e-4 if model else 3e-3)
-    model = model or new_model(records, seed)
+    if model is None:
+        new = new_model(records, seed)
+        model = load_model((new.network, new.tokenizer), how)
 
     log.info("Training on %d records for %d epochs", len(records), epochs)
     loss = fit(model, records, epochs=epochs, learning_rate=learning_rate, batch_size=batch_size, seed=seed)

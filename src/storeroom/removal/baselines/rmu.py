@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from storeroom.models.language_model import LanguageModel
-from storeroom.models.layers import edited_layers
+from storeroom.models.layers import editable_layers
 from storeroom.models.rows import Row
 from storeroom.removal.baselines.descent import Baseline, Objective
 
@@ -27,7 +27,7 @@ class RMU(Baseline):
     retain_weight: float = 3.0
 
     def parameters(self, model: LanguageModel) -> list[Tensor]:
-        return [layer.module.weight for layer in edited_layers(model)[: self._blocks(model)][-3:]]
+        return [layer.module.weight for layer in editable_layers(model)[: self._blocks(model)][-3:]]
 
     def objective(self, model: LanguageModel, forget: Sequence[Row], rng: random.Random) -> Objective:
         frozen, blocks = model.copy(), self._blocks(model)
@@ -37,7 +37,7 @@ class RMU(Baseline):
             output = of.network.base_model(
                 input_ids=batch.ids, attention_mask=batch.mask, output_hidden_states=True
             )
-            states: Tensor = output.hidden_states[blocks][batch.row_of, batch.positions]
+            states: Tensor = output.hidden_states[blocks].to(of.device)[batch.row_of, batch.positions]
             return states
 
         start = hidden(frozen, forget[: self.batch_size])
@@ -51,5 +51,5 @@ class RMU(Baseline):
         return losses
 
     def _blocks(self, model: LanguageModel) -> int:
-        count = len(edited_layers(model))
+        count = len(editable_layers(model))
         return min(count, max(1, round(self.depth * count)))
