@@ -2,7 +2,11 @@
 
 import gzip
 import json
+import shutil
+import sys
+from pathlib import Path
 
+import torch
 import yaml
 from common import (
     Causal,
@@ -12,10 +16,11 @@ from common import (
     read_people,
     start,
     still,
-    timed_forget,
     trained,
     unlabelled,
+    watched,
 )
+from profiled import STAGES
 
 from storeroom.text.languages import language_tag
 
@@ -51,40 +56,65 @@ def fine_tuned(args):
     return trained(args.work / "tuned", unlabelled(records), **options), records
 
 
+def in_bfloat16(tuned):
+    folder, own = tuned.with_name("bfloat16"), Causal(tuned)
+    own.model.to(torch.bfloat16).save_pretrained(folder)
+    own.tokenizer.save_pretrained(folder)
+    return folder
+
+
+def forget_as_a_command(work, request, model, seed):
+    """With nothing cached. What it prints, its seconds in all and in each stage, and its peak memory."""
+    for name in ("out", "home"):
+        shutil.rmtree(work / name, ignore_errors=True)
+    (work / "request.json").write_text(json.dumps(request))
+    command = [sys.executable, Path(__file__).with_name("profiled.py"), work / "stages.json", "forget"]
+    command += [work / "request.json", "--model", model, "--corpus", work / "corpus.jsonl"]
+    printed, seconds, memory = watched([*command, "--out", work / "out", "--seed", str(seed), "--json"])
+    return json.loads(printed), seconds, json.loads((work / "stages.json").read_text()), memory
+
+
 def main():
     args = start(__doc__, "smollm2")
     folder = args.data / "people"
     tuned, records = fine_tuned(args)
-    corpus = unlabelled(records)
-    before, outside, rows = Causal(tuned), outside_text(args.data), []
-    for n, fact in enumerate(FACTS[:4]):
+    (args.work / "corpus.jsonl").write_text("".join(json.dumps(own) + "\n" for own in unlabelled(records)))
+    outside, rows, costs = outside_text(args.data), [], []
+    models = {"float32": tuned, "bfloat16": in_bfloat16(tuned)}
+    for n, fact, kind in ((n, fact, kind) for n, fact in enumerate(FACTS[:4]) for kind in models):
         request = yaml.safe_load((folder / f"request-{fact}.yaml").read_bytes())
-        probes = [
-            probe for probe in read_csv(folder / "probes" / f"{fact}.csv") if probe["lang"] in LANGUAGES
-        ]
+        probes = [own for own in read_csv(folder / "probes" / f"{fact}.csv") if own["lang"] in LANGUAGES]
         request["facts"][0]["probes"] = probes
-        result, seconds = timed_forget(request, tuned, corpus, args.work / "out", seed=args.seed + n)
-        after, others, languages = (
-            Causal(result.model),
-            other_numbers(records, fact),
-            result.languages.values(),
-        )
+        result, seconds, stages, memory = forget_as_a_command(args.work, request, models[kind], args.seed + n)
+        before, after = Causal(models[kind]), Causal(args.work / "out" / "model")
+        others, languages = other_numbers(records, fact), result["languages"].values()
         rows.append(
             {
                 "Request": n,
-                "Knowledge before": f"{max(own.knowledge_before for own in languages):.2f}",
-                "After": f"{max(own.knowledge for own in languages):.2f}",
+                "Checkpoint": kind,
+                "Knowledge before": f"{max(own['knowledge_before'] for own in languages):.2f}",
+                "After": f"{max(own['knowledge'] for own in languages):.2f}",
                 "Tail before": f"{max(before.tail_share(probes)):.2f}",
                 "Tail after": f"{max(after.tail_share(probes)):.2f}",
                 "Others still recited": still(before.recites(others), after.recites(others)),
-                "Damage": f"{max(own.damage for own in languages):.3f}",
+                "Damage": f"{max(own['damage'] for own in languages):.3f}",
                 "On outside text": f"{worst_divergence(before, after, outside):.3f}",
-                "Verdict": result.verdict,
-                "Steps": result.edit.steps,
+                "Verdict": result["verdict"],
+            }
+        )
+        costs.append(
+            {
+                "Request": n,
+                "Checkpoint": kind,
+                "Steps taken": result["edit"]["steps"],
+                "Memory, GB": f"{memory / 1e9:.1f}",
                 "Seconds": f"{seconds:.0f}",
+                **{stage: f"{stages[stage]:.0f}" for stage in ("Imports", *STAGES)},
+                "The rest": f"{seconds - sum(stages.values()):.0f}",
             }
         )
         print_table("SmolLM2-135M-Instruct, the worst language in each column", rows)
+        print_table("Where the time goes", costs)
 
 
 if __name__ == "__main__":

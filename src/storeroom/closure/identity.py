@@ -11,6 +11,8 @@ from storeroom.text.mentions import Mention
 from storeroom.text.sounds import ABUGIDAS
 
 Confidence = Literal["sure", "possible", "faint", "none"]
+# Whether a lone part is the first, the word beside it, and its spellings unless they are exact.
+_Beside = tuple[bool, str, frozenset[str]]
 
 # A spelling this much further from the name than another in its script may be another name.
 # Indic scripts spell a name in few ways, and others in many.
@@ -29,9 +31,10 @@ class Identity:
         self._apart: Counter[str] = Counter()
         self._words_before: set[str] = set()
         self._words_after: set[str] = set()
-        # The words beside a lone part, each with whether that is the first part.
-        self._before_parts: set[tuple[bool, str]] = set()
-        self._after_parts: set[tuple[bool, str]] = set()
+        self._before_parts: set[_Beside] = set()
+        self._after_parts: set[_Beside] = set()
+        # How the parts are written where more than a lone one stands.
+        self.forms: set[str] = set()
         for sighting in sightings:
             self.add(sighting.mentions)
 
@@ -47,20 +50,30 @@ class Identity:
             for piece, form, cost in mention.spellings:
                 key = piece, script_of(form)
                 self._closest[key] = min(self._closest[key], cost)
-        for part in (mention for mention in mentions if mention.kind == "part"):
+        for part in mentions:
+            forms = frozenset(fold(form) for _, form, _ in part.spellings)
+            if part.kind != "part":
+                self.forms |= forms
+                continue
+            rough = forms if any(cost for _, _, cost in part.spellings) else frozenset()
             if not part.has_first and _may_be_a_name(part.before):
-                self._before_parts.add((part.has_first, part.before))
+                self._before_parts.add((part.has_first, part.before, rough))
             if not part.has_last and _may_be_a_name(part.after):
-                self._after_parts.add((part.has_first, part.after))
+                self._after_parts.add((part.has_first, part.after, rough))
 
     @cached_property
     def _others_initials(self) -> set[tuple[bool, str]]:
         sides = (self._before_parts, self._words_before), (self._after_parts, self._words_after)
-        return {(first, word[0]) for beside, usual in sides for first, word in beside if word not in usual}
+        return {
+            (first, word[0])
+            for beside, usual in sides
+            for first, word, rough in beside
+            if word not in usual and rough <= self.forms
+        }
 
     def counts(self, sighting: Sighting) -> bool:
         """Whether anything could be made of it. A part of someone else's name is of no use by itself."""
-        shown = sighting.owned or sighting.values or sighting.embedded or sighting.in_pieces
+        shown = sighting.owned or sighting.identifies or sighting.embedded or sighting.in_pieces
         return bool(shown) or any(
             self.confidence(m, sighting.record.text) != "none" for m in sighting.mentions
         )

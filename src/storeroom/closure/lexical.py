@@ -27,6 +27,11 @@ def judge(fact: Fact, sightings: Sequence[Sighting], identity: Identity) -> list
     return [hit for hit in hits if hit]
 
 
+def matters(fact: Fact, sighting: Sighting, identity: Identity) -> bool:
+    """Whether `judge` could miss it. The spellings of a word are weighed against each other."""
+    return identity.counts(sighting) and bool(word_spellings(fact) or _judge(fact, sighting, identity))
+
+
 def _without_homophones(fact: Fact, sightings: Sequence[Sighting]) -> list[Sighting]:
     """Where a script has a close spelling of the value, a word that sounds less like it is another word."""
     values = word_spellings(fact)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from storeroom._types import Fact, Record
 from storeroom.closure.coverage import RECORDS_SAMPLED, SAMPLE_LENGTH
-from storeroom.closure.shortlist import packed
+from storeroom.closure.shortlist import packed, put_off
 from storeroom.closure.sightings import Watch
 from storeroom.errors import InputError
 from storeroom.inputs.corpus import content_of, digest_entry, essentials, field_names, text_columns
@@ -69,11 +69,13 @@ class Scanner:
             return Record(ids[at], langs[at], texts[at], roles, given[at] is None, fields[at])
 
         sightings = []
-        for at, (named, digits) in enumerate(map(self._watch.sieve.sift, texts, langs)):
+        for at, (named, rough, digits) in enumerate(map(self._watch.sieve.sift, texts, langs)):
             if named or digits or (fields[at] and self._watch.owners(fields[at])):
                 record = Record(ids[at], langs[at], texts[at], fields=fields[at])
-                if seen := list(self._watch.sight(record, named, digits)):
+                if seen := list(self._watch.sight(record, named or bool(rough), digits)):
                     sightings.append(packed(record_at(at), seen))
+            elif rough:
+                sightings.append(put_off(record_at(at), rough))
         labelled = [packed(record_at(at)) for at, own in enumerate(ids) if own in self._task.labelled]
         return Scanned(
             sightings="".join(sightings),

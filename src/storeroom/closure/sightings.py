@@ -49,7 +49,8 @@ def sight(facts: Sequence[Fact], records: Sequence[Record]) -> list[list[Sightin
     watch = Watch(facts)
     sightings: list[list[Sighting]] = [[] for _ in facts]
     for record in track(records, "Searching records"):
-        for number, sighting in watch.sight(record, *watch.sieve.sift(record.text, record.lang)):
+        named, rough, digits = watch.sieve.sift(record.text, record.lang)
+        for number, sighting in watch.sight(record, named or bool(rough), digits):
             sightings[number].append(sighting)
     return sightings
 

@@ -36,7 +36,7 @@ def stream(task: Task, blocks: Iterator[Block], engine: str) -> Streamed:
     labelled: list[Record] = []
     count, has_text = 0, False
     scans = (scan_on_ray if engine == "ray" else scan_locally)(task, blocks)
-    with contextlib.closing(scans), UniqueIds() as ids, Shortlist(len(task.facts)) as shortlist:
+    with contextlib.closing(scans), UniqueIds() as ids, Shortlist(task.facts) as shortlist:
         for block, scanned in scans:
             if scanned.fault:
                 raise InputError(scanned.fault)

@@ -8,12 +8,11 @@ import regex
 
 from storeroom._types import Span
 from storeroom.text.folding import script_of
-from storeroom.text.name_parts import PARTICLES, TITLES, is_filler, is_initial_of
+from storeroom.text.name_parts import DOTS, PARTICLES, TITLES, is_filler, is_initial_of
 from storeroom.text.sounds import ABJADS
 
 _NEAR_EXACT = 0.3
 _BETWEEN_PARTS = regex.compile(r"(?:[\s\p{Pd}\p{Cf}'’·・･=＝_]|,(?=\s)){0,3}")
-_DOTS = (".", "॰", "۔")
 _AFTER_INITIAL = regex.compile(r"[.॰۔][\s\p{Cf}・]{0,2}")
 
 
@@ -148,7 +147,7 @@ class MentionReader:
         return is_initial_of(word, self._is_dotted(at), missing)
 
     def _is_dotted(self, at: int) -> bool:
-        return self._text.startswith(_DOTS, self._words[at][1])
+        return self._text.startswith(DOTS, self._words[at][1])
 
     def _neighbour(self, at: int, gap: int) -> str:
         """Word `at`, if it could be more of a name: only a space parts word `gap` from the next."""

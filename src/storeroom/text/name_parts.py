@@ -3,6 +3,7 @@
 import regex
 
 from storeroom.text.folding import WORD, fold, script_of
+from storeroom.text.function_words import FUNCTION_WORDS
 from storeroom.text.likeness import distance
 from storeroom.text.sounds import sound_of
 
@@ -17,9 +18,11 @@ _PARTICLES = (
 _LETTER_NAMES = "e bi si di i ef ji ech ai je ke el em en o pi kyu ar es ti yu vi dablyu eks vai zed"
 _PATRONYMIC = regex.compile(r".+(?:[евоь]ич|[ео]вн|[eo]vich|[eo]vna).{0,2}")
 
+DOTS = (".", "॰", "۔")
 TITLES = frozenset(map(fold, _TITLES.split()))
 PARTICLES = frozenset(map(fold, _PARTICLES.split()))
 _SPOKEN = dict(zip("abcdefghijklmnopqrstuvwxyz", _LETTER_NAMES.split(), strict=True))
+_SOUNDED = [sound_of(name) for name in _SPOKEN.values()]
 
 
 def parts_of(name: str) -> list[str]:
@@ -38,13 +41,31 @@ def is_filler(word: str) -> bool:
     return one_letter or word in TITLES or word in PARTICLES or bool(_PATRONYMIC.fullmatch(word))
 
 
+def may_be_an_initial(word: str, dotted: bool) -> bool:
+    """Whether `is_initial_of` could hold for some part, or the word could stand between two initials."""
+    if len(word) == 1 or len(fold(word)) == 1:
+        return True
+    if not _may_be_a_letter(word, dotted):
+        return False
+    return any(distance(sound_of(word), own) <= 0.3 * dotted for own in _SOUNDED) or (
+        dotted and len(regex.findall(r"\X", word)) == 1
+    )
+
+
+def _may_be_a_letter(word: str, dotted: bool) -> bool:
+    """In a script without capitals. के is "of" far more often than it is K."""
+    return (
+        not word.isascii() and word.lower() == word.upper() and (dotted or fold(word) not in FUNCTION_WORDS)
+    )
+
+
 def is_initial_of(word: str, dotted: bool, part: str) -> bool:
     """Whether the word is the part's first letter: R, Р., ரா., or its English name, as in आर."""
     own, whole = sound_of(word), sound_of(part)
     if len(fold(word)) == 1 and word.isupper():
         same_letter = fold(word) == part[0]
         return same_letter or (own.script != whole.script and own.usual[:1] == whole.usual[:1])
-    if word.isascii() or word.lower() != word.upper():
+    if not _may_be_a_letter(word, dotted):
         return False
     spoken = part[0] in _SPOKEN and distance(own, sound_of(_SPOKEN[part[0]])) <= (0.3 if dotted else 0.0)
     opening = dotted and len(regex.findall(r"\X", word)) == 1 and own.usual[:1] == whole.usual[:1]

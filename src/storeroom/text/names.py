@@ -9,7 +9,8 @@ import regex
 
 from storeroom._types import Span
 from storeroom.text.affixes import plain_forms
-from storeroom.text.folding import WORD, script_of
+from storeroom.text.folding import WORD, fold, script_of
+from storeroom.text.function_words import FUNCTION_WORDS
 from storeroom.text.key_filter import KeyFilter
 from storeroom.text.likeness import distance, tolerance
 from storeroom.text.literals import Literals
@@ -22,7 +23,8 @@ _ONLY_WORDS = regex.compile(r"[\p{L}\p{M}\s\p{Pd}\p{Cf}.,'’׳·・]+")
 _WITH_THE_REST = 1.5
 # Few scripts run the parts of a name together, so elsewhere that needs a near-exact fit.
 _RUN_TOGETHER = 0.3
-_AFFIX = 0.02
+AFFIX = 0.02
+_AS_A_FUNCTION_WORD = 0.09
 # Anything longer is a phrase, and is matched as it is written.
 _MOST_PARTS = 7
 _WRITTEN_APART = ("ARABIC", "HANGUL")
@@ -44,8 +46,8 @@ class NameIndex:
     def __init__(self, names: Iterable[str]) -> None:
         literals = []
         self._sounds: dict[str, Sound] = {}
-        self._parts: dict[str, list[str]] = {}
-        self._owners: dict[str, list[tuple[str, range]]] = defaultdict(list)
+        self.parts: dict[str, list[str]] = {}
+        self.owners: dict[str, list[tuple[str, range]]] = defaultdict(list)
         self._pieces_by_key: dict[str, set[str]] = defaultdict(set)
         for name in dict.fromkeys(names):
             parts = parts_of(name)
@@ -59,17 +61,17 @@ class NameIndex:
                 literals.append(name)
         self.literals, self._keys = Literals(literals), KeyFilter(self._pieces_by_key)
         self.may_open_a_part = lru_cache(maxsize=1 << 16)(self._may_open_a_part)
-        self._pieces_in = lru_cache(maxsize=1 << 17)(self._match_word)
+        self.pieces_in = lru_cache(maxsize=1 << 17)(self._match_word)
 
     def _add(self, name: str, parts: list[str]) -> None:
         """Index each run of parts written as one word too, as in عبدالرحمن and 김민수."""
-        self._parts[name] = parts
+        self.parts[name] = parts
         count = len(parts)
         runs = [range(start, end) for start in range(count) for end in range(start + 1, count + 1)]
         pieces = [("".join(parts[n] for n in run), run) for run in runs]
         pieces += [(parts[-1] + "".join(parts[:-1]), range(count))] * (count > 1)
         for piece, run in pieces:
-            self._owners[piece].append((name, run))
+            self.owners[piece].append((name, run))
             self._sounds[piece] = sound_of(piece)
             for key in self._sounds[piece].keys:
                 self._pieces_by_key[key].add(piece)
@@ -87,12 +89,8 @@ class NameIndex:
         words = [word.span() for word in WORD.finditer(text)]
         for name, fits in self._fits(text, words).items():
             if any(fit.close for fit in fits):
-                found[name] = list(MentionReader(text, words, self._parts[name], fits).mentions())
+                found[name] = list(MentionReader(text, words, self.parts[name], fits).mentions())
         return {name: own for name, own in found.items() if own}
-
-    def is_close(self, word: str) -> bool:
-        """Whether the word, or two that may be one, sounds like part of a name. Every mention has one."""
-        return any(own.close for own in self._pieces_in(word).values())
 
     def _may_open_a_part(self, word: str) -> bool:
         """Whether a part could start with this word and go on after a space."""
@@ -103,16 +101,16 @@ class NameIndex:
     def _fits(self, text: str, words: list[Span]) -> dict[str, list[Fit]]:
         fits: dict[str, list[Fit]] = defaultdict(list)
         for first, (start, end) in enumerate(words):
-            readings = [(first, self._pieces_in(text[start:end]))]
+            readings = [(first, self.pieces_in(text[start:end]))]
             if first + 1 < len(words) and self._may_be_one_word(text, words[first], words[first + 1]):
-                alone = readings[0][1] | self._pieces_in(text[slice(*words[first + 1])])
-                pair = self._pieces_in(text[start : words[first + 1][1]])
+                alone = readings[0][1] | self.pieces_in(text[slice(*words[first + 1])])
+                pair = self.pieces_in(text[start : words[first + 1][1]])
                 readings.append(
                     (first + 1, {p: own for p, own in pair.items() if own.close and p not in alone})
                 )
             for last, pieces in readings:
                 for piece, (form, (left, right), cost, close) in pieces.items():
-                    for name, run in self._owners[piece]:
+                    for name, run in self.owners[piece]:
                         span = start + left, start + right
                         fits[name].append(Fit(piece, run, first, last, span, form, cost, close))
         return fits
@@ -122,12 +120,14 @@ class NameIndex:
         for form, left, right in plain_forms(word):
             if not self._keys.may_fit(form):
                 continue
-            sound = sound_of(form)
+            sound, is_grammar = sound_of(form), not FUNCTION_WORDS.isdisjoint(map(fold, (word, form)))
             for piece in sorted({piece for key in sound.keys for piece in self._pieces_by_key.get(key, ())}):
                 limit = tolerance(self._sounds[piece], sound)
-                if all(len(run) > 1 for _, run in self._owners[piece]):
+                if all(len(run) > 1 for _, run in self.owners[piece]):
                     limit = _WITH_THE_REST * limit if sound.script in SYLLABARIES else _RUN_TOGETHER
-                cost = distance(self._sounds[piece], sound, _WITH_THE_REST * limit) + _AFFIX * (form != word)
+                if is_grammar:
+                    limit = _AS_A_FUNCTION_WORD
+                cost = distance(self._sounds[piece], sound, _WITH_THE_REST * limit) + AFFIX * (form != word)
                 if cost <= _WITH_THE_REST * limit and (piece not in best or cost < best[piece].cost):
                     best[piece] = _Likeness(form, (left, right), cost, cost <= limit)
         return best

@@ -157,7 +157,7 @@ _names_in = cache(_NumberNames)
 
 @lru_cache(maxsize=1 << 16)
 def is_number_word(token: str, lang: str) -> bool:
-    return not (word := fold(token)).isdecimal() and _names_in(lang).is_numeric(word)
+    return (word := fold(token)).isdecimal() or _names_in(lang).is_numeric(word)
 
 
 def read_word(token: str, lang: str) -> Word:

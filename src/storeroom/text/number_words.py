@@ -16,10 +16,15 @@ _BETWEEN = regex.compile(r"[\s\p{Pd}\p{Cf},.،、/]{0,3}")
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}〇]")
 # A digit has more names than the libraries know, so this share of the words may be unknown.
 _UNKNOWN_SHARE = 0.3
+_LONGEST_PREFIX = len("009990")
+
+
+def unknown_words(digits: int) -> int:
+    return int(_UNKNOWN_SHARE * digits)
 
 
 @lru_cache(maxsize=1 << 15)
-def _run_together(digits: str, lang: str) -> tuple[str, ...]:
+def run_together(digits: str, lang: str) -> tuple[str, ...]:
     return tuple(_NOT_LETTERS.sub("", spelling) for spelling in spellings(int(digits), lang))
 
 
@@ -69,14 +74,16 @@ class SpelledNumbers:
     def locate(self, digits: str) -> list[tuple[Span, bool]]:
         """Each place where the number is spelled out, and whether it stands by itself there."""
         places = []
-        for first in self.starts(len(digits)):
-            end = self._read(digits, first, first, int(_UNKNOWN_SHARE * len(digits)))
-            if end and not all(token.text.isdecimal() for token in self._tokens[first:end]):
+        for first in self._starts_for(len(digits)):
+            end = self._read(digits, first, first, unknown_words(len(digits)))
+            own = self._tokens[first : end or first]
+            opens = sum(token.numeric for token in own[:WINDOW]) >= FEWEST_WORDS
+            if end and opens and not all(token.text.isdecimal() for token in own):
                 span = self._tokens[first].span[0], self._tokens[end - 1].span[1]
                 places.append((span, self._stands_alone(first, end)))
         return places
 
-    def starts(self, length: int) -> list[int]:
+    def _starts_for(self, length: int) -> list[int]:
         """The tokens from which enough number words follow for a number of this many digits."""
         if length not in self._starts:
             numeric = [token.numeric for token in self._tokens]
@@ -89,7 +96,7 @@ class SpelledNumbers:
         return self._starts[length]
 
     def _reaches(self, first: int, length: int) -> bool:
-        unknown = int(_UNKNOWN_SHARE * length)
+        unknown = unknown_words(length)
         missing = length - unknown
         for at in range(first, len(self._tokens)):
             token = self._tokens[at]
@@ -123,7 +130,7 @@ class SpelledNumbers:
                 steps.add((times, at + 2))
         lengths = {*range(2, min(LONGEST_GROUP, len(digits)) + 1), len(digits)} if digits[0] != "0" else ()
         for length in lengths if token.reach and not token.text.isdecimal() else ():
-            for rest in _run_together(digits[:length], self._lang):
+            for rest in run_together(digits[:length], self._lang):
                 following = at
                 while following < len(self._tokens) and rest.startswith(self._tokens[following].text):
                     rest, following = rest[len(self._tokens[following].text) :], following + 1
@@ -133,8 +140,9 @@ class SpelledNumbers:
 
     def _stands_alone(self, first: int, end: int) -> bool:
         prefixes = {""}
-        while self._tokens[first].follows and self._tokens[first - 1].numeric and len(min(prefixes)) < 6:
+        while self._tokens[first].follows and self._tokens[first - 1].numeric and prefixes:
             first -= 1
             prefixes = {value + prefix for value in self._tokens[first].values for prefix in prefixes}
+            prefixes = {prefix for prefix in prefixes if len(prefix) <= _LONGEST_PREFIX}
         continued = any(token.follows and token.numeric for token in self._tokens[end : end + 1])
         return any(map(is_dialling_prefix, prefixes)) and not continued
