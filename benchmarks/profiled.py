@@ -1,4 +1,4 @@
-"""The storeroom command with a clock on each stage of `forget`. The first argument is a file for the times."""
+"""The command, with a clock on each stage of `forget`. The first argument is a file for the times."""
 
 import functools
 import json

@@ -63,14 +63,14 @@ def in_bfloat16(tuned):
     return folder
 
 
-def forget_as_a_command(work, request, model, seed):
+def forget_as_a_command(work, request, model):
     """With nothing cached. What it prints, its seconds in all and in each stage, and its peak memory."""
     for name in ("out", "home"):
         shutil.rmtree(work / name, ignore_errors=True)
     (work / "request.json").write_text(json.dumps(request))
     command = [sys.executable, Path(__file__).with_name("profiled.py"), work / "stages.json", "forget"]
     command += [work / "request.json", "--model", model, "--corpus", work / "corpus.jsonl"]
-    printed, seconds, memory = watched([*command, "--out", work / "out", "--seed", str(seed), "--json"])
+    printed, seconds, memory = watched([*command, "--out", work / "out", "--json"])
     return json.loads(printed), seconds, json.loads((work / "stages.json").read_text()), memory
 
 
@@ -85,7 +85,7 @@ def main():
         request = yaml.safe_load((folder / f"request-{fact}.yaml").read_bytes())
         probes = [own for own in read_csv(folder / "probes" / f"{fact}.csv") if own["lang"] in LANGUAGES]
         request["facts"][0]["probes"] = probes
-        result, seconds, stages, memory = forget_as_a_command(args.work, request, models[kind], args.seed + n)
+        result, seconds, stages, memory = forget_as_a_command(args.work, request, models[kind])
         before, after = Causal(models[kind]), Causal(args.work / "out" / "model")
         others, languages = other_numbers(records, fact), result["languages"].values()
         rows.append(

@@ -1,4 +1,4 @@
-"""Checkpoints as users have them: sharded, in half precision, or as a LoRA adapter. The people are invented."""
+"""Checkpoints as users have them: sharded, in half precision, or as a LoRA adapter."""
 
 import json
 import random

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import loky
 import pytest
@@ -102,9 +104,10 @@ def test_ray_gives_the_same_rows_when_a_worker_is_killed_midway(expected, tmp_pa
 def test_the_command_joins_the_cluster_at_ray_address(expected, tmp_path):
     import ray
 
-    (tmp_path / "c.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows_of(12_000)))
-    (tmp_path / "r.json").write_text(json.dumps(ASKED))
-    line = "-m storeroom find r.json --corpus c.jsonl --out o --dense off --engine ray --json"
+    (tmp_path / "corpus.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows_of(12_000)))
+    (tmp_path / "request.yaml").write_text(json.dumps(ASKED))
+    manual = (Path(__file__).parents[1] / "docs" / "finding.md").read_text(encoding="utf-8")
+    line = "-m " + re.search("^storeroom find .*--engine ray$", manual, re.MULTILINE)[0] + " --json"
     with ray.init("local", num_cpus=1, include_dashboard=False) as cluster:
         environment = {**os.environ, "RAY_ADDRESS": cluster.address_info["gcs_address"]}
         done = subprocess.run(
@@ -114,4 +117,6 @@ def test_the_command_joins_the_cluster_at_ray_address(expected, tmp_path):
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["languages"]["en"]["found"]
     assert jobs == 2
-    assert list(map(json.loads, (tmp_path / "o/found.jsonl").read_text().splitlines())) == list(expected)
+    assert list(map(json.loads, (tmp_path / "found-on-ray/found.jsonl").read_text().splitlines())) == list(
+        expected
+    )

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 # Below these sizes, preparing the product costs more than it saves.
 _NARROWEST = 512
-_FEWEST_ROWS = 48
+_FEWEST_ROWS = 4
 _rough = ContextVar("rough", default=False)
 _USUAL_ROWS = 256
 # Each layer's weight in bfloat16, laid out for oneDNN, for the forward and for the backward pass.
