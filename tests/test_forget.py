@@ -125,7 +125,7 @@ def test_a_reviewed_list_decides_what_is_edited_and_kept(trained, corpus, tmp_pa
     seen = {}
     real = editing.edit
     monkeypatch.setattr(
-        editing, "edit", lambda *args: (seen.update(sets=args[1], kept=args[3]), real(*args))[1]
+        editing, "edit", lambda *args: (seen.update(sets=args[2], kept=args[4]), real(*args))[1]
     )
     result = forget(request(), trained, corpus, tmp_path, found=rows, max_steps=1)
     assert (result.facts[0].found, result.unreviewed) == (13, 2)

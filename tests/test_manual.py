@@ -9,7 +9,7 @@ import openpyxl
 import peft
 import pytest
 import typer
-from helpers import PEOPLE, recited
+from helpers import ENCODER, PEOPLE, recited
 from transformers import AutoModelForCausalLM
 from typer.testing import CliRunner
 
@@ -85,15 +85,12 @@ def test_the_audit_page(models):
     run(first)
     run(sheet)
     book = openpyxl.load_workbook("sheets/probes-1.xlsx")
-    header, row = (list(own) for own in book.worksheets[0].iter_rows(max_row=2))
-    cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
-    cells["text"].value = f"{cells['made_up_subject'].value}: {cells['made_up_value'].value}"
+    row = book.active[5]
+    row[2].value = f"{{subject}}: {row[6].value}"
     book.save("sheets/probes-1.xlsx")
     run(last)
-    assert (
-        "native"
-        in json.loads(Path("native/audit.json").read_bytes())["languages"][cells["lang"].value]["sources"]
-    )
+    languages = json.loads(Path("native/audit.json").read_bytes())["languages"]
+    assert "native" in languages[row[3].value]["sources"]
 
 
 def test_the_other_methods_page(models):
@@ -107,13 +104,15 @@ def test_the_models_page(models):
     network = AutoModelForCausalLM.from_pretrained("my-model")
     peft.get_peft_model(network, peft.LoraConfig(target_modules=["q_proj"])).save_pretrained("my-adapter")
     (words,) = commands("models.md")
-    run([*words, "--max-steps", "2"])
+    run(words)
     assert Path("merged/model/model.safetensors").exists()
 
 
 def test_the_heads_page():
-    statuses = follow("heads.md")
-    assert (statuses[1], statuses[-1]) == (0, 1)
+    train, *rest = commands("heads.md")
+    run([*train, "--base", ENCODER])
+    whole_fact, _, english_only = map(run, rest)
+    assert (whole_fact, english_only) == (0, 1)
 
 
 def test_every_page_with_commands_is_followed():

@@ -67,6 +67,7 @@ def _from_files(name: str, how: Loading, merged: bool) -> LanguageModel:
     with _as_bad_input(base):
         config = AutoConfig.from_pretrained(base, trust_remote_code=False)
         masked = _is_masked(config, base)
+        _require_safetensors(base)
         loader: Any = AutoModelForMaskedLM if masked else AutoModelForCausalLM
         with torch.device("meta"):
             skeleton = loader.from_config(copy.deepcopy(config), trust_remote_code=False)
@@ -111,7 +112,10 @@ def _require_a_checkpoint(name: str) -> None:
         raise InputError(f"{name}: GGUF cannot be edited. Use the model that it was converted from.")
     elif not (path / "config.json").is_file():
         raise InputError(f"{name}: not a model folder, as it has no config.json.")
-    elif not any(path.glob("*.safetensors")):
+
+
+def _require_safetensors(name: str) -> None:
+    if Path(name).exists() and not any(Path(name).glob("*.safetensors")):
         raise InputError(
             f"{name}: it has no safetensors weights, and a pickle can run code. If you trust it, load it "
             "with transformers and save it again."
