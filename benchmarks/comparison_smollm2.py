@@ -13,6 +13,8 @@ from storeroom.removal.baselines import BASELINES
 MINUTES = 45
 # At the default sizes, one trial would take more than all the time there is.
 BASELINE_SETTINGS, MOST_STEPS = {"batch_size": 4}, 40
+# What won the tuning on the small model where that is not the default, at this model's width.
+TUNED = {"gradient-difference": {"learning_rate": 1e-4 * 128 / 576, "retain_weight": 20}}
 bench = None
 
 
@@ -23,7 +25,7 @@ def open_bench(model, records, facts):
 
 def run(trial):
     fact, method = trial
-    result = bench.run(fact, method, BASELINE_SETTINGS, "glance", MOST_STEPS)
+    result = bench.run(fact, method, BASELINE_SETTINGS | TUNED.get(method, {}), "glance", MOST_STEPS)
     return {
         "Fact": fact,
         "Method": method,

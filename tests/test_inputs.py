@@ -115,6 +115,35 @@ def test_every_scalar_of_a_request_is_text(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("clean", "saved"),
+    [
+        ("2026-11-25", "25.11.2026"),
+        ("2026-11-25", "11/25/2026"),
+        ("2026-11-25", "25 November 2026"),
+        ("9840123456", "9,840,123,456"),
+        ("9840123456", "9840123456.0"),
+        ("Ramesh Iyer", "Ramesh\u00a0Iyer"),
+        ("Ring on", "Ring\u00a0on"),
+        ("he,", "iw,"),
+        ("\n", "\r\n"),
+        ("lang,text,value", "\ufeffProbes\n\nLang,TEXT,Value"),
+        ("facts", "Facts"),
+    ],
+)
+def test_a_request_and_its_probes_read_the_same_as_people_save_them(tmp_path, clean, saved):
+    files = {
+        "p.csv": 'lang,text,value\nhe,Ring on {value},"9840123456"\n',
+        "r.yaml": REQUEST.replace("0123456", "9840123456") + "    probes: p.csv\ndue: 2026-11-25\n",
+    }
+    assert any(clean in text for text in files.values())
+    read = []
+    for form in (clean, saved):
+        paths = [write(tmp_path, name, text.replace(clean, form)) for name, text in files.items()]
+        read.append(read_requests(paths[1]))
+    assert read[0] == read[1]
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         (REQUEST.replace("value", "valeu"), "did you mean `value`"),
@@ -124,7 +153,9 @@ def test_every_scalar_of_a_request_is_text(tmp_path):
         (REQUEST + "    value: 7\n", "line 3: not valid YAML"),
         (REQUEST + "    Ramesh Iyer: 7\n", "key 3 is unknown"),
         (REQUEST + "  statement: [Ramesh Iyer\n", "not valid YAML"),
-        (REQUEST + "due: 03/11/2026\n", "a date such as"),
+        (REQUEST + "due: 03/11/2026\n", "either way round"),
+        (REQUEST + "due: soon\n", "a date such as"),
+        (REQUEST.replace("Ramesh Iyer", '"Ramesh Iyer\\0"'), "control character"),
         (REQUEST + "    probes: gone.csv\n", r"gone\.csv: cannot be read"),
         ("id: R1\nfacts: []\n", "at least one fact"),
     ],

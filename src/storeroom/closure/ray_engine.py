@@ -52,6 +52,7 @@ def _connected() -> Iterator[Any]:
             ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, ValueError):
         raise InputError("No Ray cluster answers at RAY_ADDRESS. Unset it to start a local one.") from None
+    logging.getLogger("ray.data").setLevel(logging.WARNING)
     try:
         yield ray
     finally:

@@ -4,7 +4,7 @@ import regex
 
 from storeroom._types import SUBJECT, TURN, VALUE, Probe
 from storeroom.errors import InputError
-from storeroom.inputs.rows import Row, as_value
+from storeroom.inputs.rows import Row, as_value, with_plain_spaces
 from storeroom.inputs.tables import TableSource, read_table
 from storeroom.text.digits import digit_runs, identifying_digits
 from storeroom.text.names import NameIndex
@@ -25,7 +25,7 @@ def read_probes(source: TableSource) -> tuple[Probe, ...]:
 
 
 def _probe(row: Row) -> Probe:
-    lang, text = row.language(), row.text("text")
+    lang, text = row.language(), with_plain_spaces(row.text("text"))
     if not lang or not text:
         raise InputError(f"{row.place}: a probe needs `lang` and `text`.")
     slots = {"subject": SUBJECT, "value": VALUE}
@@ -42,7 +42,7 @@ def _probe(row: Row) -> Probe:
         lang=lang,
         template=template + TURN + VALUE if is_question else template,
         roles=("user", "assistant") if is_question else (),
-        value=as_value(row.text("value"), row.place),
+        value=as_value(with_plain_spaces(row.text("value")), row.place),
         source=_choice(row, "source", _SOURCES),
         use=_choice(row, "use", _USES),
     )

@@ -16,8 +16,9 @@ from storeroom.inputs.decoding import text_pieces
 from storeroom.inputs.json_text import parse_json
 from storeroom.inputs.limits import DEEPEST, LONGEST_REQUEST, too_deep
 from storeroom.inputs.probes import read_probes
-from storeroom.inputs.rows import as_text, as_value, column_name
+from storeroom.inputs.rows import as_text, as_value, column_name, with_plain_spaces
 from storeroom.inputs.tables import StrPath, TableSource, format_of
+from storeroom.text.dates import date_readings
 from storeroom.text.digits import identifying_digits
 from storeroom.text.folding import fold
 from storeroom.text.languages import language_tag
@@ -27,6 +28,7 @@ RequestSource = StrPath | Mapping[str, Any]
 _REQUEST_KEYS = ("id", "received", "due", "facts", "languages")
 _FACT_KEYS = ("id", "subject", "value", "statement", "probes", "where")
 _LONG_ENOUGH_TO_TELL = 5
+_CONTROL = regex.compile(r"[^\P{Cc}\s]")
 # The id names a folder beside `model/`.
 _REQUEST_ID = regex.compile(r"(?!model$)\w[\w.-]{0,99}", regex.IGNORECASE)
 
@@ -103,6 +105,8 @@ def _fact(
         raise InputError(f"{place}: `value` is empty. Leave the key out to forget all about the subject.")
     if not all(any(char.isalnum() for char in text) for text in subjects + values):
         raise InputError(f"{place}: a subject or a value has no letter or digit.")
+    if any(map(_CONTROL.search, subjects + values)):
+        raise InputError(f"{place}: a subject or a value holds a control character. Type it again.")
     where = entries.get("where") or {}
     if not isinstance(where, Mapping) or not all(_scalar(where, key, place) for key in where):
         raise InputError(f"{place}: `where` must map field names to values, as in {{customer_id: C881}}.")
@@ -181,7 +185,7 @@ def _mapping(entry: object, place: str, keys: tuple[str, ...]) -> dict[str, Any]
 def _scalar(entries: Mapping[str, Any], key: str, place: str) -> str:
     if isinstance(entries.get(key), list | tuple | Mapping):
         raise InputError(f"{place}: `{key}` must be one piece of text.")
-    return as_text(entries.get(key))
+    return with_plain_spaces(as_text(entries.get(key)))
 
 
 def _texts(entries: Mapping[str, Any], key: str, place: str) -> tuple[str, ...]:
@@ -195,4 +199,8 @@ def _date(entries: Mapping[str, Any], key: str, place: str) -> str | None:
     try:
         return datetime.datetime.fromisoformat(written).date().isoformat() if written else None
     except ValueError:
-        raise InputError(f"{place}: `{key}` must be a date such as 2026-11-03.") from None
+        dates = date_readings(written)
+    if len(dates) != 1:
+        doubt = " Its day and month could be either way round." * bool(dates)
+        raise InputError(f"{place}: `{key}` must be a date such as 2026-11-03.{doubt}")
+    return dates.pop().isoformat()

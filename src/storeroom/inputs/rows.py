@@ -14,6 +14,9 @@ from storeroom.text.languages import language_tag
 
 _RESERVED = re.compile("[\ufdd0-\ufdef\ud800-\udfff]")
 _WITH_A_POINT = re.compile(r"(\+?\d+)[.,]0")
+# Ten digits or more, with thousands commas. A shorter one is more likely a sum.
+_GROUPED = re.compile(r"(?=(?:,?\d){10})\d{1,3}(?:,\d{2,3})+")
+_PASTED_SPACE = re.compile("\u00a0(?![?!:;»])")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 
 
@@ -135,6 +138,11 @@ def without_point(text: str) -> str:
     return whole[1] if (whole := _WITH_A_POINT.fullmatch(text)) else text
 
 
+def with_plain_spaces(text: str) -> str:
+    """Text from a web page has no-break spaces, which a model reads as other tokens. French ones stay."""
+    return _PASTED_SPACE.sub(" ", text)
+
+
 def as_value(text: str, place: str) -> str:
     """A fact's value, which a spreadsheet may have taken for a number."""
     if _ROUNDED.fullmatch(text):
@@ -142,6 +150,8 @@ def as_value(text: str, place: str) -> str:
             f"{place}: `value` is a number in a spreadsheet's short form, which may have lost digits. "
             "Write it in full, in a cell formatted as text."
         )
+    if _GROUPED.fullmatch(text):
+        return text.replace(",", "")
     # A short one, such as 7.0, may be a measurement.
     return without_point(text) if len(text) >= len("123456.0") else text
 
