@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from storeroom._types import Corpus, Fact, Hit, Record
-from storeroom.closure.coverage import Survey
 from storeroom.closure.encoder import Encoder
 from storeroom.closure.identity import Identity
 from storeroom.closure.lexical import judge, scan
@@ -31,14 +30,14 @@ class Search:
         return {"dense": self._dense, "encoder": "a local folder" if name and Path(name).exists() else name}
 
     def corpus(self, facts: Sequence[Fact], corpus: Corpus) -> dict[Fact, list[Hit]]:
-        _require_fields(facts, Survey(corpus.records))
+        _require_fields(facts, {name for record in corpus.records for name in record.fields})
         return self._with_meaning(facts, self._by_name_and_value(facts, corpus.records), [corpus.records])
 
     def streamed(
         self, facts: Sequence[Fact], seen: Streamed, batches: Iterable[Sequence[Record]]
     ) -> dict[Fact, list[Hit]]:
         """`batches` are the corpus again. They are read only if the encoder is to see every record."""
-        _require_fields(facts, seen.survey)
+        _require_fields(facts, seen.survey.fields)
         found = [self._judge(*own) for own in zip(facts, seen.sightings, seen.identities, strict=True)]
         return self._with_meaning(facts, found, batches)
 
@@ -76,9 +75,9 @@ class Search:
         return dict(zip(facts, found, strict=True))
 
 
-def _require_fields(facts: Sequence[Fact], survey: Survey) -> None:
+def _require_fields(facts: Sequence[Fact], fields: set[str]) -> None:
     for fact in facts:
-        if missing := [name for name, _ in fact.where if name not in survey.fields]:
+        if missing := [name for name, _ in fact.where if name not in fields]:
             raise InputError(f"Request {fact.request}: no record has the `where` field `{missing[0]}`.")
 
 

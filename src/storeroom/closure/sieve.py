@@ -4,10 +4,10 @@ A text is cut at its spaces, and each distinct piece is judged once. So a record
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
+from storeroom.text.digits import digits_of
 from storeroom.text.name_hints import Hint, NameHints, rough_parts
 from storeroom.text.names import NameIndex
 from storeroom.text.number_names import TOKEN, is_number_word
@@ -26,12 +26,6 @@ _MOST_PIECES = 300_000
 _LONGEST_KEPT = 40
 
 
-class _AsciiDigits(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        self[code] = str(unicodedata.decimal(chr(code)))
-        return self[code]
-
-
 class _Marks(dict[str, int]):
     def __init__(self, judge: Callable[[str], int]) -> None:
         self._judge = judge
@@ -47,7 +41,7 @@ class Sieve:
         self._shortest = min(map(len, numbers), default=_NUMBER_WORD)
         self._marks: dict[str, _Marks] = {}
         self._hints: dict[str, Hint] = {}
-        self._judged, self._ascii = 0, _AsciiDigits()
+        self._judged = 0
 
     def sift(self, text: str, lang: str) -> Sifted:
         if self._judged > _MOST_PIECES:
@@ -65,7 +59,7 @@ class Sieve:
         if total % _OPENS_A_NAME >= FEWEST_WORDS * _NUMBER_WORD and self._stand_together(pieces, marks):
             numbers = self._spelled.possible(text, lang)
         if total % _NUMBER_WORD >= self._shortest:
-            digits = self._in_ascii("".join(_DIGITS.findall(text)))
+            digits = _in_ascii("".join(_DIGITS.findall(text)))
             numbers += [number for number in self._numbers if number in digits]
         return rough is None, rough or (), numbers
 
@@ -104,12 +98,13 @@ class Sieve:
         for at, (piece, mark) in enumerate(zip(pieces, marks, strict=True)):
             if not mark % _OPENS_A_NAME:
                 last += not piece[0].isalpha()  # A dash is no token, and does not count in the distance.
-            elif not piece.isdecimal() or self._spelled.holds(self._in_ascii(piece)):
+            elif not piece.isdecimal() or self._spelled.holds(_in_ascii(piece)):
                 is_one_token = piece.isdecimal() or mark % _OPENS_A_NAME in (_DIGIT, _NUMBER_WORD)
                 if at - last < WINDOW or not is_one_token:
                     return True
                 last = at
         return False
 
-    def _in_ascii(self, digits: str) -> str:
-        return digits if digits.isascii() else digits.translate(self._ascii)
+
+def _in_ascii(digits: str) -> str:
+    return digits if digits.isascii() else digits_of(digits)

@@ -5,7 +5,7 @@ import regex
 from storeroom.text.folding import WORD, fold, script_of
 from storeroom.text.function_words import FUNCTION_WORDS
 from storeroom.text.likeness import distance
-from storeroom.text.sounds import sound_of
+from storeroom.text.sounds import Sound, sound_of
 
 _TITLES = """mr mrs ms miss mx dr prof professor sir madam mme mlle herr frau sr sra srta señor señora
 don doña jr shri sri smt shrimati kumari thiru thirumathi selvi ji sahab saab bhai garu janab pak ibu
@@ -21,8 +21,7 @@ _PATRONYMIC = regex.compile(r".+(?:[евоь]ич|[ео]вн|[eo]vich|[eo]vna).{
 DOTS = (".", "॰", "۔")
 TITLES = frozenset(map(fold, _TITLES.split()))
 PARTICLES = frozenset(map(fold, _PARTICLES.split()))
-_SPOKEN = dict(zip("abcdefghijklmnopqrstuvwxyz", _LETTER_NAMES.split(), strict=True))
-_SOUNDED = [sound_of(name) for name in _SPOKEN.values()]
+_SPOKEN = dict(zip("abcdefghijklmnopqrstuvwxyz", map(sound_of, _LETTER_NAMES.split()), strict=True))
 
 
 def parts_of(name: str) -> list[str]:
@@ -47,9 +46,16 @@ def may_be_an_initial(word: str, dotted: bool) -> bool:
         return True
     if not _may_be_a_letter(word, dotted):
         return False
-    return any(distance(sound_of(word), own) <= 0.3 * dotted for own in _SOUNDED) or (
-        dotted and len(regex.findall(r"\X", word)) == 1
-    )
+    spoken = any(_names_the_letter(sound_of(word), letter, dotted) for letter in _SPOKEN)
+    return spoken or (dotted and _is_one_sign(word))
+
+
+def _names_the_letter(sound: Sound, letter: str, dotted: bool) -> bool:
+    return distance(sound, _SPOKEN[letter]) <= (0.3 if dotted else 0.0)
+
+
+def _is_one_sign(word: str) -> bool:
+    return len(regex.findall(r"\X", word)) == 1
 
 
 def _may_be_a_letter(word: str, dotted: bool) -> bool:
@@ -67,6 +73,6 @@ def is_initial_of(word: str, dotted: bool, part: str) -> bool:
         return same_letter or (own.script != whole.script and own.usual[:1] == whole.usual[:1])
     if not _may_be_a_letter(word, dotted):
         return False
-    spoken = part[0] in _SPOKEN and distance(own, sound_of(_SPOKEN[part[0]])) <= (0.3 if dotted else 0.0)
-    opening = dotted and len(regex.findall(r"\X", word)) == 1 and own.usual[:1] == whole.usual[:1]
+    spoken = part[0] in _SPOKEN and _names_the_letter(own, part[0], dotted)
+    opening = dotted and _is_one_sign(word) and own.usual[:1] == whole.usual[:1]
     return spoken or opening
