@@ -30,7 +30,7 @@ def write(tmp_path, name, content):
     ("name", "content"),
     [
         ("a.jsonl", LINES),
-        ("a.jsonl.gz", gzip.compress(LINES.encode())),
+        ("a.jsonl.gz", gzip.compress(LINES.encode(), mtime=0)),
         ("a.json", json.dumps(ROWS)),
         ("a.csv", CSV),
         ("a.csv", CSV.replace("\n", "\r\n").encode("utf-16")),
@@ -88,7 +88,7 @@ def test_every_shape_of_text_is_read():
         ("a.csv", "id,text\n1,SECRET, and more\n", "line 2: more cells"),
         ("a.csv", 'id,text\n1,"SECRET\n2,b\n', "bad quoting"),
         ("a.csv", "id,text\n1,SECRET José\n".encode("cp1252"), "line 2: the text is not UTF-8"),
-        ("a.jsonl.gz", gzip.compress(LINES.encode())[:-9], "damaged"),
+        ("a.jsonl.gz", gzip.compress(LINES.encode(), mtime=0)[:-9], "damaged"),
         ("a.parquet", "SECRET", "Parquet"),
         ("a.xlsx", "SECRET", "Excel"),
     ],
