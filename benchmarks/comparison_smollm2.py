@@ -49,7 +49,7 @@ def main():
         with contextlib.suppress(multiprocessing.TimeoutError):
             for _ in trials:
                 rows.append(results.next(max(0, deadline - time.monotonic())))
-                print_table("The worst language in each column", rows)
+                print_table("Knowledge and damage are the worst language's", rows)
 
 
 if __name__ == "__main__":

@@ -113,7 +113,7 @@ def main():
                 "The rest": f"{seconds - sum(stages.values()):.0f}",
             }
         )
-        print_table("SmolLM2-135M-Instruct, the worst language in each column", rows)
+        print_table("Knowledge, tail and damage are the worst language's", rows)
         print_table("Where the time goes", costs)
 
 
