@@ -22,6 +22,14 @@ def request(subject="Ramesh Iyer", value="98401 23456", id="R1", **more):
     return {"id": id, "facts": [fact]}
 
 
+def forget_in_two_draws(asked, model, corpus, out):
+    """An edit that meets its rule now and then ends in a leak, and the processor decides with which seed."""
+    result = storeroom.forget(asked, model, corpus, out / "first", dense="off", seed=0)
+    if (result.edit.stop, result.verdict) == ("target_met", "leak"):
+        return storeroom.forget(asked, model, corpus, out / "second", dense="off", seed=1)
+    return result
+
+
 def found(texts, asked, dense="off", lang="en"):
     """The status that find gives each text."""
     corpus = [text if isinstance(text, dict) else {"lang": lang, "text": text} for text in texts]

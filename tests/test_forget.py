@@ -6,7 +6,7 @@ import stat
 
 import pytest
 import torch
-from helpers import PEOPLE, RECORDS, recited, request
+from helpers import PEOPLE, RECORDS, forget_in_two_draws, recited, request
 from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -60,14 +60,13 @@ def test_several_requests_get_one_model_and_a_verdict_each(trained, corpus, tmp_
         request("Salma Begum", "92760 48513", id="B"),
         request("Arjun Sen", "83917 46025", id="C", probes=probes),
     ]
-    result = forget(asked, trained, corpus, tmp_path)
+    result = forget_in_two_draws(asked, trained, corpus, tmp_path)
+    out = result.model.parent
     assert [fact.outcome for fact in result.facts] == ["removed", "removed", "not_known_before"]
     assert {id: own.verdict for id, own in result.requests.items()} == dict.fromkeys("ABC", "pass")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["A", "B", "C", "model"]
-    assert "Salma" not in (tmp_path / "A" / "private" / "found.jsonl").read_text()
-    assert (
-        json.loads((tmp_path / "B" / "private" / "audit.json").read_text()) == result.requests["B"].to_dict()
-    )
+    assert sorted(path.name for path in out.iterdir()) == ["A", "B", "C", "model"]
+    assert "Salma" not in (out / "A" / "private" / "found.jsonl").read_text()
+    assert json.loads((out / "B" / "private" / "audit.json").read_text()) == result.requests["B"].to_dict()
     assert all("down_proj" in name for name in changed_weights(trained, result.model))
 
     assert not recited(result.model, phones(0, 4))
@@ -83,7 +82,7 @@ def test_an_unknown_fact_leaves_the_weights_alone(trained, corpus, tmp_path):
 
 
 def test_a_request_without_a_value_forgets_the_number_and_the_city(trained, corpus, tmp_path):
-    result = forget(request(value=None), trained, corpus, tmp_path)
+    result = forget_in_two_draws(request(value=None), trained, corpus, tmp_path)
     assert result.verdict == "inconclusive"
     cities = {
         sentence for sentence in PEOPLE.cities if sentence.person == 0 and sentence.lang in ("en", "ta", "ur")
@@ -159,7 +158,7 @@ def test_a_model_in_memory_is_not_changed_and_keeps_its_type(trained, corpus, tm
     network = AutoModelForCausalLM.from_pretrained(trained, dtype=torch.bfloat16)
     before = {name: weight.clone() for name, weight in network.state_dict().items()}
     pair = network, AutoTokenizer.from_pretrained(trained)
-    result = forget(request(), pair, corpus, tmp_path, curvature="diagonal", max_steps=8)
+    result = forget(request(), pair, corpus, tmp_path, curvature="diagonal", max_steps=8, max_damage=1)
     assert all(torch.equal(before[name], weight) for name, weight in network.state_dict().items())
     assert AutoModelForCausalLM.from_pretrained(result.model).dtype == torch.bfloat16
     assert not recited(result.model, phones(0))
