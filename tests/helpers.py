@@ -22,11 +22,15 @@ def request(subject="Ramesh Iyer", value="98401 23456", id="R1", **more):
     return {"id": id, "facts": [fact]}
 
 
+def forget(asked, model, corpus, out, **options):
+    return storeroom.forget(asked, model, corpus, out, **{"dense": "off", "seed": 0, **options})
+
+
 def forget_in_two_draws(asked, model, corpus, out):
     """An edit that meets its rule now and then ends in a leak, and the processor decides with which seed."""
-    result = storeroom.forget(asked, model, corpus, out / "first", dense="off", seed=0)
+    result = forget(asked, model, corpus, out / "first")
     if (result.edit.stop, result.verdict) == ("target_met", "leak"):
-        return storeroom.forget(asked, model, corpus, out / "second", dense="off", seed=1)
+        return forget(asked, model, corpus, out / "second", seed=1)
     return result
 
 

@@ -51,7 +51,7 @@ def test_a_sharded_half_precision_model_is_edited_and_saved_in_its_own_type(
     assert len(list(result.model.glob("*.safetensors"))) > 1
     assert {own.dtype for own in stored(result.model).values()} == {dtype}
     # The weights on which the edit checked its own rule are those that were saved.
-    assert edited[-1] == weights_digest(load_model(result.model))
+    assert edited == [weights_digest(load_model(saved)) for saved in sorted(tmp_path.glob("*/model"))]
     known, still = recited(half, PEOPLE.phones), recited(result.model, PEOPLE.phones)
     his = {own for own in known if own.person == 0}
     assert his and not his & still

@@ -6,7 +6,7 @@ import stat
 
 import pytest
 import torch
-from helpers import PEOPLE, RECORDS, forget_in_two_draws, recited, request
+from helpers import PEOPLE, RECORDS, forget, forget_in_two_draws, recited, request
 from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -14,10 +14,6 @@ import storeroom
 from storeroom.models.checkpoints import load_model, weights_digest
 from storeroom.record.lineage import Lineage
 from storeroom.workflows import editing, handover
-
-
-def forget(asked, model, corpus, out, **options):
-    return storeroom.forget(asked, model, corpus, out, **{"dense": "off", "seed": 0, **options})
 
 
 def phones(*people):
