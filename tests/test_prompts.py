@@ -81,3 +81,12 @@ def test_a_corpus_without_other_people_gets_made_up_controls():
     (prompt,) = prompts_for(request(value="Madurai"), [{"lang": "ta", "text": "ரமேஷ் ஐயர் ஊர் மதுரை."}]).edit
     assert len(set(prompt.controls)) == 12
     assert {script_of(name) for name in prompt.controls} == {"TAMIL"}
+
+
+def test_a_spelling_with_a_case_ending_is_asked_for_without_it(corpus):
+    plain = prompts_for(request(value=["Madurai", "मदुरै"]), corpus)
+    inflected = prompts_for(request(value=["Madurai", "मदुरै", "मदुरैमे"]), corpus)
+    (maithili,) = (prompt for prompt in inflected.edit if prompt.lang == "mai")
+    assert (maithili.template, maithili.value) == (f"{SUBJECT}क घर {VALUE}मे अछि।", "मदुरै")
+    assert set(maithili.rivals) == {"कानपुर", "राँची", "भोपाल"}
+    assert inflected == plain

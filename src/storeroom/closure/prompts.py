@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from storeroom._types import SUBJECT, Fact, Hit, Probe, Prompt, PromptSet, Record
+from storeroom._types import SUBJECT, Fact, Hit, Probe, Prompt, PromptSet, Record, Span
 from storeroom.closure.controls import control_subjects
 from storeroom.closure.lexical import scan
 from storeroom.closure.peers import find_peers
 from storeroom.closure.sightings import word_spellings
 from storeroom.closure.templates import mark, name_at, prompt_from, undialled, wording
+from storeroom.text.affixes import plain_forms
 from storeroom.text.digits import digits_of, identifying_digits, respell
 from storeroom.text.folding import script_of
 from storeroom.text.languages import guess_language
@@ -42,14 +43,24 @@ def _stated(fact: Fact) -> list[Prompt]:
 
 def _prompts_of(hit: Hit, fact: Fact) -> list[Prompt]:
     numbers = set(map(identifying_digits, fact.values))
-    by_value: dict[str, list[tuple[int, int]]] = {}
-    for span in hit.value_spans:
+    by_value: dict[str, list[Span]] = {}
+    for span in (_without_affix(hit.record.text, own, fact.values) for own in hit.value_spans):
         digits = digits_of(hit.record.text[slice(*span)])
         by_value.setdefault(digits if digits in numbers else "", []).append(span)
     prompts = (
         prompt_from(hit.record, hit.subject_spans, spans, digits) for digits, spans in by_value.items()
     )
     return [replace(prompt, records=(hit.record.id,)) for prompt in prompts]
+
+
+def _without_affix(text: str, span: Span, values: Sequence[str]) -> Span:
+    """If a value is listed both plain and inflected, its affix joins the wording, so that rivals fit."""
+    word = text[slice(*span)]
+    if word in values:
+        for form, left, right in plain_forms(word):
+            if form != word and form in values:
+                return span[0] + left, span[0] + right
+    return span
 
 
 def _spellings(fact: Fact, records: Sequence[Record]) -> list[tuple[str, str]]:
