@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from storeroom.models.adapters import Adapter
 from storeroom.models.backend import Ability, Passage, Scores
 from storeroom.models.generation import Writer, attends_only
+from storeroom.models.memory import tokens_a_batch
 from storeroom.models.rows import Batch, Row, batches_by_length, shared_start
 from storeroom.models.tokenising import Tokenising
 
@@ -49,8 +50,8 @@ class LanguageModel(Tokenising):
         self.size: int = sum(parameter.numel() for parameter in network.parameters())
         self.head: nn.Module = network.get_output_embeddings()
         self.vocabulary, self.width = map(int, network.get_output_embeddings().weight.shape)
-        # Bounds a batch's activations, and its logits at about 200 MB.
-        self.batch_tokens = min(2048, max(256, 50_000_000 // self.vocabulary))
+        blocks = getattr(network.config.get_text_config(), "num_hidden_layers", 1)
+        self.batch_tokens = tokens_a_batch(self.device, blocks, self.width, self.vocabulary)
         arguments = inspect.signature(network.forward).parameters
         self.cache_name = next((name for name in _CACHES if name in arguments), _CACHES[0])
         self._attends_only = attends_only(network)
@@ -84,7 +85,7 @@ class LanguageModel(Tokenising):
         rows = [row for asked in tokens for row in asked.rows]
         by_row = {}
         for index, log_probs in self.log_probs(rows):
-            targets = torch.tensor(rows[index].targets)
+            targets = torch.tensor(rows[index].targets, device=log_probs.device)
             log_p = log_probs.gather(1, targets[:, None])[:, 0]
             by_row[rows[index]] = log_p.tolist(), (log_p >= log_probs.amax(1)).tolist()
         return [
@@ -116,9 +117,9 @@ class LanguageModel(Tokenising):
         return logits[0]
 
     def log_probs(self, rows: Sequence[Row]) -> Iterator[tuple[int, Tensor]]:
-        """Each row's index with its (positions, vocabulary) log-probabilities, in no set order."""
+        """Each row's index with its (positions, vocabulary) log-probabilities on the device, in no order."""
         for indices, logits in self.logits_in_batches(rows):
-            log_probs = logits.detach().log_softmax(-1).cpu()
+            log_probs = logits.detach().log_softmax(-1)
             yield from zip(indices, log_probs.split([len(rows[i].positions) for i in indices]), strict=True)
 
     def logits_in_batches(self, rows: Sequence[Row]) -> Iterator[tuple[list[int], Tensor]]:

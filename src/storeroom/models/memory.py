@@ -15,6 +15,7 @@ _FLOAT = 4
 _LOGITS = 600_000_000
 # What a block keeps of each token for the backward pass, in multiples of the model's width.
 _KEPT_BY_A_BLOCK = 24
+_SHARE_FOR_A_BATCH = 0.05
 # The limit and the use of this process's group, under cgroups 2 and 1.
 _GROUP_FILES = (
     ("memory.max", "memory.stat", "anon"),
@@ -49,6 +50,19 @@ def for_training(shapes: Sequence[Sequence[int]], blocks: int, width: int, batch
     states = 3 * sum(outputs * inputs for outputs, inputs in shapes)
     backward = batch_tokens * blocks * width * _KEPT_BY_A_BLOCK
     return _FLOAT * (factors + max(inverting, states + backward)) + _LOGITS
+
+
+def tokens_a_batch(device: torch.device, blocks: int, width: int, vocabulary: int) -> int:
+    """A CPU gains nothing past about 200 MB of logits. A GPU idles on so few, and gets a share of its memory.
+
+    That is of its whole memory and not of what is free, as a shard's bits depend on its batches.
+    """
+    few = min(2048, max(256, 50_000_000 // vocabulary))
+    if device.type != "cuda":
+        return few
+    room = _SHARE_FOR_A_BATCH * torch.cuda.get_device_properties(device).total_memory
+    a_token = _FLOAT * (3 * vocabulary + blocks * width * _KEPT_BY_A_BLOCK)
+    return max(few, min(8192, int(room / a_token)))
 
 
 def for_aiming(parameters: int, device: torch.device) -> int:

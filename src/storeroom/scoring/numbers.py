@@ -116,7 +116,7 @@ def score_numbers(model: LanguageModel, prompt: NumberPrompt, numbers: Sequence[
     readings = prompt.readings(model, numbers)
 
     def measure(index: int, scores: Tensor) -> tuple[float, ...]:
-        reading, log_probs = readings[index], scores.numpy()
+        reading, log_probs = readings[index], scores.cpu().numpy()
         log_p = float(log_probs[np.arange(len(log_probs)), reading.targets].sum())
         found = prompt.slots(model, reading)
         if not found or not math.isfinite(log_p):

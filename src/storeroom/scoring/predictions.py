@@ -23,9 +23,9 @@ class Prediction:
 
     @classmethod
     def of(cls, row: Row, log_probs: Tensor) -> "Prediction":
-        targets = torch.tensor(row.targets)[:, None]
+        targets = torch.tensor(row.targets, device=log_probs.device)[:, None]
         tokens = log_probs.scatter(1, targets, 1.0).topk(min(_TOP_TOKENS, log_probs.shape[1] - 1)).indices
-        return cls(row, tokens, _with_the_rest(log_probs.gather(1, tokens)))
+        return cls(row, tokens.cpu(), _with_the_rest(log_probs.gather(1, tokens)).cpu())
 
     def seen_in(self, logits: Tensor) -> Tensor:
         """Another model's log p of the same tokens, and of the rest."""

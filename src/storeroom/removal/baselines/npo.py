@@ -30,9 +30,7 @@ class NPO(Baseline):
         }
 
         def losses(to_forget: Sequence[Row], to_keep: Sequence[Row]) -> Iterator[Tensor]:
-            ratio = row_log_p(model, to_forget) - torch.stack([before[row] for row in to_forget]).to(
-                model.device
-            )
+            ratio = row_log_p(model, to_forget) - torch.stack([before[row] for row in to_forget])
             forgetting = -2 / self.beta * logsigmoid(-self.beta * ratio).mean()
             yield forgetting + self.retain_weight * token_loss(model, to_keep)
 

@@ -57,8 +57,8 @@ class WhitenedSteps:
             self._momenta[layer].lerp_(natural, 1 - _MOMENTUM)
             usual = (size / (1 - _MEMORY_OF_SIZES**self._steps)).clamp(min=1e-30).sqrt()
             factors[layer] = self._scales[layer] / usual
-            drops.append((slope * factors[layer]).cpu())
-        rate = min(rate, most_drop / max(1e-30, float(sum(drops))))
+            drops.append(slope * factors[layer])
+        rate = min(rate, most_drop / max(1e-30, sum(map(float, drops))))
         for layer, factor in factors.items():
             layer.weight.addcmul_(self._momenta[layer], factor, value=-rate / (1 - _MOMENTUM**self._steps))
 
