@@ -41,6 +41,15 @@ def test_a_fact_is_found_wherever_a_window_ends_and_after_many_names(value, told
         ] * len(texts)
 
 
+def test_a_long_record_is_read_again_only_around_its_escapes(monkeypatch):
+    hinted, real = [], Watch.hinted
+    monkeypatch.setattr(Watch, "hinted", lambda *given: (hinted.extend(given[1]), real(*given))[1])
+    told = "Ram&#101;sh Iy&#101;r is from Mad&#117;rai"
+    texts = [f"{(FILLER * 2000)[:at]}. {told}. {(FILLER * 2000)[at:]}" for at in (0, 30_000, 33_000, 72_000)]
+    assert found(texts, request(value="Madurai")) == ["match"] * 4
+    assert sum(map(len, hinted)) < 1.5 * sum(map(len, texts))
+
+
 def test_a_name_that_a_window_cuts_is_not_taken_for_the_subjects():
     texts = [f"{' ' * at}{'Anil Iyer met Ramesh Khan. ' * 900}" for at in range(1, 28)]
     assert found(["x" + text for text in texts], request(value=None)) == [None] * len(texts)

@@ -6,7 +6,7 @@ from itertools import chain
 
 from storeroom._progress import track
 from storeroom._types import Fact, Record, Span
-from storeroom.search.searchable import LONG, searchable
+from storeroom.search.searchable import LONG, is_a_copy, searchable
 from storeroom.search.sightings import NEARBY, Hinted, Names, Sighting, Watch
 from storeroom.text.mentions import Mention
 from storeroom.text.spans import outermost, overlaps
@@ -15,7 +15,7 @@ _WINDOW = 6000
 # A name at a window's edge may be cut, so it is left to the next.
 _EDGE = 100
 _OVERLAP = NEARBY + 4 * _EDGE
-_WINDOWS_AT_ONCE = 100
+_WINDOWS_AT_ONCE = 20
 _RECORDS_AT_ONCE = 2000
 _ENOUGH = 20
 _ENOUGH_PARTS = 1000
@@ -76,16 +76,18 @@ def sight_each(
     return (list(_in_windows(watch, own)) if len(own.text) > LONG else next(short) for own in records)
 
 
-def _windows(watch: Watch, record: Record) -> Iterator[tuple[int, str, Hinted]]:
-    starts = range(0, len(record.text) - _OVERLAP, _WINDOW - _OVERLAP)
+def _windows(watch: Watch, record: Record, facts: Mapping[int, _SoFar]) -> Iterator[tuple[int, str, Hinted]]:
+    every = range(0, len(record.text) - _OVERLAP, _WINDOW - _OVERLAP)
+    starts = [start for start in every if not is_a_copy(record, (start, start + _WINDOW))]
     for some in (starts[at : at + _WINDOWS_AT_ONCE] for at in range(0, len(starts), _WINDOWS_AT_ONCE)):
         texts = [record.text[start : start + _WINDOW] for start in some]
-        yield from zip(some, texts, watch.hinted(texts, record.lang), strict=True)
+        lacks_names = sum(found.exact_names >= _ENOUGH for found in facts.values()) < len(watch)
+        yield from zip(some, texts, watch.hinted(texts, record.lang, lacks_names), strict=True)
 
 
 def _in_windows(watch: Watch, record: Record) -> Iterator[tuple[int, Sighting]]:
     facts: dict[int, _SoFar] = {}
-    for start, text, hinted in _windows(watch, record):
+    for start, text, hinted in _windows(watch, record, facts):
         wanted = {n for n in hinted.named | hinted.valued if facts.setdefault(n, _SoFar()).needs(n, hinted)}
         is_last = start + _WINDOW >= len(record.text)
         inside = range(_EDGE if start else 0, len(text) + 1 - (0 if is_last else _EDGE))

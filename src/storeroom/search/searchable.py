@@ -41,6 +41,14 @@ def source_of(record: Record) -> Record:
     return record.source if isinstance(record, Searchable) else record
 
 
+def is_a_copy(record: Record, span: Span) -> bool:
+    """Whether this is a stretch of the decoded text that reads the same as it was written."""
+    if not isinstance(record, Searchable) or not (plain := record.decoded):
+        return False
+    start, end = (min(at, len(record.text)) - len(record.text) + len(plain.text) for at in span)
+    return start >= 0 and record.text[slice(*plain.as_written((start, end)))] == plain.text[start:end]
+
+
 def excerpt(text: str, spans: Sequence[Span]) -> str:
     """Of a long text, only what stands around its first spans."""
     if len(text) <= LONG:

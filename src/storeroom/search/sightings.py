@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 from storeroom._types import Fact, Record, Span
@@ -96,6 +97,9 @@ class Watch:
         values = ((n, value) for n, lookout in enumerate(self._lookouts) for value in lookout.values)
         self._clued = [(number, value) for number, value in values if value.has_clues]
 
+    def __len__(self) -> int:
+        return len(self._lookouts)
+
     def owners(self, fields: Mapping[str, str]) -> set[int]:
         """The facts whose first `where` field is among these."""
         return {n for key in self.fields for n in self._by_field.get((key, _plain(fields.get(key, ""))), ())}
@@ -145,18 +149,22 @@ class Watch:
         for own in zip(records, concerned, names, self._words.mentions_in_each(texts), digits, strict=True):
             yield [pair for pair in self._read(*own) if pair[1].shows_something]
 
-    def hinted(self, texts: Sequence[str], lang: str) -> Iterator[Hinted]:
-        """Quickly, for each text."""
-        hints = (index.hints_in_each(texts) for index in (self._names, self._words))
-        for text, names, words in zip(texts, *hints, strict=True):
-            digits, prose = self.sieve.sift(text, lang), without_noise(text)
-            codes = {
-                n for n, lookout in enumerate(self._lookouts) if not names.keys().isdisjoint(lookout.codes)
-            }
-            by_itself = codes | _facts_of(digits, self._by_digits) | self.by_clue(text)
-            valued = {n for n, own in enumerate(self._lookouts) if own.may_hold_a_value(prose, lang, words)}
+    def hinted(self, texts: Sequence[str], lang: str, names_alone: bool) -> Iterator[Hinted]:
+        """Quickly, for each text. Without `names_alone`, names are sought only beside a value."""
+        values = list(map(self._values_hinted, texts, repeat(lang), self._words.hints_in_each(texts)))
+        to_read = [text * bool(names_alone or own[0]) for text, own in zip(texts, values, strict=True)]
+        for names, own in zip(self._names.hints_in_each(to_read), values, strict=True):
             in_full = _facts_of(filter(names.get, names), self._by_name)
-            yield Hinted(_facts_of(names, self._by_name), in_full, valued | by_itself, by_itself, digits)
+            yield Hinted(_facts_of(names, self._by_name), in_full, *own)
+
+    def _values_hinted(
+        self, text: str, lang: str, words: Collection[str]
+    ) -> tuple[set[int], set[int], Sequence[str]]:
+        digits, prose = self.sieve.sift(text, lang), without_noise(text)
+        codes = _facts_of(self._codes.intersection(words), self._by_name)
+        by_itself = codes | _facts_of(digits, self._by_digits) | self.by_clue(text)
+        valued = {n for n, own in enumerate(self._lookouts) if own.may_hold_a_value(prose, lang, words)}
+        return valued | by_itself, by_itself, digits
 
     def read(
         self, record: Record, facts: set[int], digits: Collection[str]

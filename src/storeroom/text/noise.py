@@ -3,7 +3,9 @@
 import re
 import string
 
-_BLOB = re.compile(r"[A-Za-z\d+/_-]{60,}")
+_SHORTEST, _CHARACTERS = 60, string.ascii_letters + string.digits + "+/_-"
+_BLOB = re.compile(f"[{_CHARACTERS}]{{{_SHORTEST},}}")
+_AS_ONE = bytes.maketrans(_CHARACTERS.encode(), b"a" * len(_CHARACTERS))
 _KINDS = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 26 + "9" * 10)
 _CHANGES_OF_KIND = ("aA", "a9", "9a", "9A")
 # In base64 and in hexadecimal, over a third of the characters are followed by another kind.
@@ -12,7 +14,9 @@ _CHANGES_IN_NOISE = 0.2
 
 def without_noise(text: str) -> str:
     """With spaces in its place, so that everything else stays where it is."""
-    return _BLOB.sub(_blank_if_noise, text)
+    # The pattern is slow to find nothing.
+    has_a_blob = b"a" * _SHORTEST in text.encode(errors="replace").translate(_AS_ONE)
+    return _BLOB.sub(_blank_if_noise, text) if has_a_blob else text
 
 
 def _blank_if_noise(blob: re.Match[str]) -> str:
