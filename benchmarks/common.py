@@ -26,6 +26,7 @@ import storeroom
 
 PHONE = regex.compile(r"\d{5}[ -]?\d{5}(?!\d)")
 WORD_FACTS = [f"{n}-{kind}" for kind in ("city", "illness") for n in range(4)]
+SEARCH = {}
 
 
 def start(description, name, parts=(), **numbers):
@@ -34,12 +35,14 @@ def start(description, name, parts=(), **numbers):
     parser.add_argument("data", type=Path, help="the folder of benchmark data")
     parser.add_argument("--work", type=Path, default=Path("runs", name), help="trained models are kept here")
     parser.add_argument("--seed", type=int, default=0, help="for the edit's random draws")
+    parser.add_argument("--dense", help="for `forget`: off spares it the sentence encoder")
     if parts:
         parser.add_argument("--parts", nargs="+", choices=parts, default=parts, help="run only these")
     for option, help in numbers.items():
         parser.add_argument(f"--{option}", type=int, help=help)
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
+    SEARCH.update({"dense": args.dense} if args.dense else {})
     os.environ["STOREROOM_HOME"] = str(args.work / "home")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -101,7 +104,7 @@ def timed_forget(request, model, corpus, out, **options):
     """With its CPU seconds, which other jobs on the machine change less."""
     shutil.rmtree(out, ignore_errors=True)
     started = time.process_time()
-    result = storeroom.forget(request, model, corpus, out, fork=True, **options)
+    result = storeroom.forget(request, model, corpus, out, fork=True, **SEARCH | options)
     return result, time.process_time() - started
 
 

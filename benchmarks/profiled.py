@@ -28,7 +28,7 @@ STAGES = {
 
 def forget_as_a_command(work, request, model, corpus, *options):
     """With nothing cached. Its `result`, and its `costs`: each stage's CPU seconds, the time and memory."""
-    from common import watched
+    from common import SEARCH, watched
 
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir(parents=True)
@@ -43,6 +43,7 @@ def forget_as_a_command(work, request, model, corpus, *options):
         work / "request.json",
         "--model",
         model,
+        *(f"--{flag}={own}" for flag, own in SEARCH.items()),
     ]
     printed, seconds, memory = watched(
         [*command, "--corpus", work / "corpus.jsonl", "--out", work / "out", "--json", *options]
