@@ -1,9 +1,8 @@
-"""`train` with two threads while every core is busy, with PyTorch's own way of waiting and with ours."""
+"""`train` on every core of a shared machine, with PyTorch's own way of waiting and with ours."""
 
 import os
 import subprocess
 import sys
-import time
 
 from common import print_table, start
 
@@ -18,31 +17,32 @@ started = time.perf_counter()
 storeroom.train(sys.argv[2], sys.argv[3], epochs=1, overwrite=True)
 print(time.perf_counter() - started)
 """
+# How many runs there are at once, and how many other processes that never wait.
+LOADS = {"Alone": (1, 0), "Beside a busy process": (1, 1), "Beside a second such run": (2, 0)}
 
 
-def main():
-    args, rows = start(__doc__, "busy-cores", busy="how many busy processes to add (default: one a core)"), []
-    count = os.cpu_count() if args.busy is None else args.busy
-    others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(count)]
-    time.sleep(1)
+def seconds(args, waiting, runs, busy):
+    others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(busy)]
+    command = [sys.executable, "-c", TRAIN, waiting, args.data / "people/corpus.jsonl"]
+    threads = os.environ | {"OMP_NUM_THREADS": str(os.cpu_count())}
     try:
-        for waiting, threads in (("ours", 1), ("ours", 2), ("PyTorch's", 2)):
-            command = [
-                sys.executable,
-                "-c",
-                TRAIN,
-                waiting,
-                args.data / "people/corpus.jsonl",
-                args.work / "model",
-            ]
-            seconds = float(
-                subprocess.check_output(command, env=os.environ | {"OMP_NUM_THREADS": str(threads)})
-            )
-            rows.append({"Waiting": waiting, "Threads": threads, "Seconds": f"{seconds:.0f}"})
+        started = [
+            subprocess.Popen([*command, args.work / f"model-{n}"], stdout=subprocess.PIPE, env=threads)
+            for n in range(runs)
+        ]
+        return max(float(run.communicate()[0]) for run in started)
     finally:
         for other in others:
             other.kill()
-    print_table("One epoch", rows)
+
+
+def main():
+    args = start(__doc__, "busy-cores")
+    rows = [
+        {"Waiting": waiting} | {name: f"{seconds(args, waiting, *load):.1f}" for name, load in LOADS.items()}
+        for waiting in ("PyTorch's", "ours")
+    ]
+    print_table("Seconds for one epoch", rows)
 
 
 if __name__ == "__main__":

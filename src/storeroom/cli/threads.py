@@ -3,7 +3,7 @@
 import os
 
 # A thread that waits for another spins, by default for milliseconds. Where cores are short, it spins away
-# the very time that the other needs, at every product. A short spin keeps the speed on a quiet machine.
+# the very time that the other needs, at every product. A short spin costs a quiet machine little.
 _SHORT_WAITS = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "0", "OPENBLAS_THREAD_TIMEOUT": "12"}
 
 
