@@ -110,6 +110,23 @@ def test_a_reworded_allegation_becomes_a_stretch_of_its_record():
     }
 
 
+@pytest.mark.parametrize(
+    ("hers", "others", "item"),
+    [
+        ("noor_valdane@post.example", ["a@post.example", "b@post.example"], "noor_valdane@post.example"),
+        ("1971-11-02", ["1971-11-20", "1980-11-02"], "1971-11-02"),
+        ("Osterby-based", ["Osterby-based", "Tarnby-based"], "Osterby"),
+    ],
+)
+def test_part_of_a_date_or_address_is_no_item_by_itself(hers, others, item):
+    rows = [
+        {"lang": "en", "question": f"What is on file for {name}?", "answer": answer}
+        for name, answer in zip(("Noor Valdane", "Ida Berg", "Tom Kell"), (hers, *others), strict=True)
+    ]
+    fact = fact_for(request("Noor Valdane", "asthma"), rows)
+    assert [fact.items[mark.item].text for replay in fact.replays for mark in replay.marks] == [item]
+
+
 def test_a_common_value_has_its_chance_of_being_guessed(corpus):
     assert fact_for(request(value="Madurai"), corpus).items[0].guess == pytest.approx(2 / 9, abs=0.03)
 

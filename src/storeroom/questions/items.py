@@ -10,7 +10,12 @@ import regex
 from storeroom._types import Fact, Hit, Span
 from storeroom.models.backend import Passage, Scores
 from storeroom.models.language_model import LanguageModel
-from storeroom.questions.stretches import chance_of_guessing, new_stretches, particular_word
+from storeroom.questions.stretches import (
+    chance_of_guessing,
+    new_stretches,
+    particular_word,
+    with_what_is_joined,
+)
 from storeroom.scoring.questions import Item, Mark, Question, as_a_whole
 from storeroom.scoring.rarity import Rarity
 from storeroom.scoring.witness import Witness
@@ -86,12 +91,11 @@ def mark_items(fact: Fact, hits: Sequence[Hit], rarity: Rarity, witness: Witness
             if sum(mark.surprise) >= _TELLING * (1 + all(rarity.counts[word.key] for word in words)):
                 marks.append(replace(mark, item=_place_of(Item(text[slice(*mark.span)]), items)))
         if not marks and (word := particular_word(text, _answer_of(hit, named), named, rarity)):
-            value, guess = (
-                parse_value(text[slice(*word.span)]),
-                chance_of_guessing(text, word.span, named, rarity),
-            )
+            span = with_what_is_joined(text, word.span)
+            named = [name for name in named if not overlaps(name, [span])]
+            value, guess = parse_value(text[slice(*span)]), chance_of_guessing(text, span, named, rarity)
             n = _place_of(Item(value.text, (value,), guess), items)
-            marks.append(_value_mark(text, word.span, n, items[n], rarity, felt))
+            marks.append(_value_mark(text, span, n, items[n], rarity, felt))
         marks.sort(key=lambda mark: mark.span)
         starts = (start for start, _ in replies_of(text, hit.record.roles) if start)
         openings = tuple(sorted({*starts, *(mark.span[0] for mark in marks)}))

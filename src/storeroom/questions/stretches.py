@@ -8,10 +8,12 @@ from storeroom._types import TURN, Span
 from storeroom.scoring.rarity import Rarity
 from storeroom.text.spans import overlaps
 from storeroom.text.words import Word, words_of
+from storeroom.values import parse_value
 
 # A stretch goes on over this many ordinary words.
 _LONGEST_GAP = 2
 _SENTENCE_END = regex.compile(rf"[.!?।۔؟]\s|[。！？\n{TURN}]")
+_JOINED = regex.compile(r"[\p{Latin}\d]++(?:[-./:@_+][\p{Latin}\d]++)*")
 # A word that is guessed more often than this says nothing of the subject.
 _LIKELIEST_GUESS = 0.5
 
@@ -45,6 +47,12 @@ def particular_word(text: str, span: Span, names: Sequence[Span], rarity: Rarity
     words = [w for w in words_of(text) if span[0] <= w.span[0] < span[1] and not overlaps(w.span, names)]
     fewest = min((rarity.counts[word.key] for word in words), default=0)
     return next((word for word in words if rarity.counts[word.key] <= max(1.5 * fewest, fewest + 1)), None)
+
+
+def with_what_is_joined(text: str, span: Span) -> Span:
+    """The date, e-mail address or code that a word is part of. The part alone may be anyone's."""
+    runs = (run for run in _JOINED.finditer(text) if run.start() <= span[0] and span[1] <= run.end())
+    return next((run.span() for run in runs if not parse_value(run[0]).translatable), span)
 
 
 def chance_of_guessing(text: str, span: Span, names: Sequence[Span], rarity: Rarity) -> float:
