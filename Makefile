@@ -15,7 +15,7 @@ demo: install
 
 # Small models gain more from a second process than from a second thread.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -rsfE
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder -rsfE
 
 lint: install
 	$(BIN)/ruff check .

@@ -7,9 +7,13 @@ import storeroom
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker takes every test that needs the demo, so that it is trained once."""
+    """One worker takes every test that needs the demo, so that it is trained once. That is the longest job,
+    so it starts first, and the other tests go a file at a time to whichever worker is free."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("demo" if "demo_run" in item.fixturenames else "rest"))
+        item.add_marker(
+            pytest.mark.xdist_group("demo" if "demo_run" in item.fixturenames else item.path.stem)
+        )
+    items.sort(key=lambda item: "demo_run" not in item.fixturenames)
 
 
 @pytest.fixture(scope="session", autouse=True)
