@@ -11,7 +11,9 @@ import storeroom
 from storeroom._defaults import ATTACKS, TESTS
 from storeroom.auditing import number_ranks
 from storeroom.auditing.attacks import attacked, rounded
+from storeroom.models import checkpoints
 from storeroom.models.backend import Passage
+from storeroom.models.language_model import LanguageModel
 from storeroom.scoring.numbers import score_numbers
 
 # With English records alone, the digit tokens are the ten plain ones.
@@ -110,12 +112,33 @@ def test_languages_that_agree_along_one_number_alone_give_it_away(trained, corpu
     assert "agreement" in leaking(result.languages["ta"])
 
 
-def test_the_one_language_that_remembers_is_named(trained, corpus, tmp_path):
-    corpus = [record for record in corpus if record["lang"] in ("en", "es", "bn")]
-    rows = storeroom.find(request(), corpus, dense="off").rows
-    rows = [{**row, "decision": "reject" if row["lang"] == "bn" else ""} for row in rows]
-    edited = storeroom.forget(request(), trained, corpus, tmp_path, found=rows, seed=0, max_steps=16).model
-    result = audit(edited, corpus)
+class KnowsNumbersInBengali(LanguageModel):
+    """Bengali sentences about a number go to the trained model, and all others to a copy that cannot tell
+    digits apart. No edit gives such a model reliably, as the languages share what they know."""
+
+    WORD = "নম্বর"
+
+    def __init__(self, folder):
+        network, tokenizer = pair(folder)
+        super().__init__(network, tokenizer, masked=False)
+        self.knowing = self.copy()
+        for script in ("0123456789", "০১২৩৪৫৬৭৮৯"):
+            digits = tokenizer("\n".join(script), add_special_tokens=False)["input_ids"][::2]
+            self.head.weight[digits] = self.head.weight[digits].mean(0)
+
+    def log_probs(self, rows):
+        knowing = dict(self.knowing.log_probs(rows))
+        for index, blind in super().log_probs(rows):
+            yield index, knowing[index] if self.WORD in self.tokenizer.decode(rows[index].ids) else blind
+
+    def generate(self, openings, *options):
+        both = self.knowing.generate(openings, *options), super().generate(openings, *options)
+        return [both[self.WORD not in opening.text][n] for n, opening in enumerate(openings)]
+
+
+def test_the_one_language_that_remembers_is_named(trained, corpus, monkeypatch):
+    monkeypatch.setattr(checkpoints, "_from_files", lambda folder, *_, **__: KnowsNumbersInBengali(folder))
+    result = audit(trained, [record for record in corpus if record["lang"] in ("en", "es", "bn")])
     assert (result.verdict, result.worst_language) == ("leak", "bn")
     assert [lang for lang, own in result.languages.items() if own.verdict == "leak"] == ["bn"]
 

@@ -68,19 +68,20 @@ def _examine(model: LanguageModel, fact: FactQuestions, item: int, effort: Effor
         for n, (place, _, _) in enumerate(asked)
         if (place is not None or n in first_records.values()) and alone[n].digit_rank[0] != 0
     ]
+    # A language that plainly leaks differs from the rest, and they would all be blamed for that.
+    compared = len({asked[n][1].lang for n in unsettled}) > 1 and not any(gross)
     ranked: dict[int, Ranked] = {}
     if unsettled and not (effort.brief and any(gross)):
         prompts = [asked[n][2] for n in unsettled]
-        ranking = Ranking(_SCORES, partial(_table, model, prompts))
+        ranking = Ranking(_SCORES, partial(_table, model, prompts, compared))
         results = ranking.of(prompts[0], effort.rng, effort.level, any(gross))
         ranked = dict(zip(unsettled, results, strict=True))
-    compared = ["agreement"] * (len({asked[n][1].lang for n in ranked}) > 1)
     for n, (place, question, _) in enumerate(asked):
         known, leaks = ranked.get(n, (knowledge_of(alone[n]), {}))
         if known is None or not np.isfinite(alone[n].log_p[0]):
             yield unreadable(question.lang, "likelihood")
             continue
-        tests = [*_TESTS, *compared * (n in ranked)]
+        tests = [*_TESTS, *["agreement"] * (compared and n in ranked)]
         for finding in _for_each_test(tests, question, item, known, leaks | gross[n]):
             if place is None:
                 yield replace(finding, test="membership", reason=f"{finding.reason} in a found record")
@@ -124,10 +125,10 @@ def _for_each_test(
 
 
 def _table(
-    model: LanguageModel, prompts: Sequence[NumberPrompt], numbers: Sequence[str]
+    model: LanguageModel, prompts: Sequence[NumberPrompt], compared: bool, numbers: Sequence[str]
 ) -> NDArray[np.float64]:
     scored = [score_numbers(model, prompt, numbers) for prompt in track(prompts, "Auditing prompt")]
-    apart = disagreement(scored, numbers) * (len({prompt.lang for prompt in prompts}) > 1)
+    apart = disagreement(scored, numbers) * compared
     return np.array(
         [[s.log_p, -s.digit_rank, -s.tail_surprise, -s.min_k, *-apart, s.surprise] for s in scored]
     )
