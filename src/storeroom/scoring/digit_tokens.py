@@ -16,7 +16,7 @@ from storeroom.text.digits import digits_of, respell
 
 @dataclass(frozen=True, repr=False)
 class Choice:
-    """Tokens of one shape, such as a space and two Tamil digits, and the digits that each writes."""
+    """Tokens of one shape, such as a space and two Tamil digits, in the order of their digits."""
 
     tokens: tuple[int, ...]
     digits: tuple[str, ...]
@@ -75,4 +75,5 @@ def _last_bytes(tokenizer: Any, digit: str, whole: dict[int, Choice]) -> dict[in
 
 
 def _as_choice(digits_by_token: dict[int, str]) -> dict[int, Choice]:
-    return dict.fromkeys(digits_by_token, Choice(tuple(digits_by_token), tuple(digits_by_token.values())))
+    tokens = sorted(digits_by_token, key=digits_by_token.__getitem__)
+    return dict.fromkeys(tokens, Choice(tuple(tokens), tuple(digits_by_token[token] for token in tokens)))

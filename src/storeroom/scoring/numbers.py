@@ -166,6 +166,13 @@ def disagreement(scores: Sequence[NumberScores], numbers: Sequence[str]) -> NDAr
     return np.sqrt([np.ma.filled(own.mean((1, 2)), np.nan) for own in (of_its_own, variances)])
 
 
+def entropy(scores: Sequence[NumberScores]) -> NDArray[np.float64]:
+    """Of the next digit, as a mean over the prompts and over each number's places."""
+    log_p = np.ma.masked_invalid([own.next_digits for own in scores])
+    each: NDArray[np.float64] = np.ma.filled(-(np.ma.exp(log_p) * log_p).sum(3).mean((0, 2)), np.nan)
+    return each
+
+
 def _summarise(model: LanguageModel, readings: Sequence[Reading], of: Callable[[int, Tensor], T]) -> list[T]:
     """Apply `of` to each reading's index and (tokens, vocabulary) log-probabilities, which are not kept."""
     # A masked model is asked the same thing for all values of one length, so equal rows run once.

@@ -94,7 +94,7 @@ def descend(
             due = step % _STEPS_BETWEEN_CHECKS == 0 or step == max_steps
             with roughly():
                 if due and not targets.stand_high(model):
-                    lost = all(number.review(model) for number in targets.numbers)
+                    lost = all(number.is_lost(model) for number in targets.numbers)
                     return "target_met" if lost else "overshot", step
         return "step_limit", max_steps
     finally:

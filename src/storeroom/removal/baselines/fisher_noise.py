@@ -54,7 +54,9 @@ class FisherNoise:
                     spread, torch.randn(weight.shape, generator=generator).to(weight), value=self.scale
                 )
             if not targets.stand_high(model):
-                stop = "target_met" if all(number.review(model) for number in targets.numbers) else "overshot"
+                stop = (
+                    "target_met" if all(number.is_lost(model) for number in targets.numbers) else "overshot"
+                )
                 break
         model.round_as_saved()
         sweep = watch.sweep(model)

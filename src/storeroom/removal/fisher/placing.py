@@ -19,6 +19,7 @@ from storeroom.removal.method import Limits
 from storeroom.removal.targets.number import NumberTarget
 from storeroom.results import EditSummary, Stop
 
+_STEPS_BETWEEN_AIMS = 2
 _STEPS_BETWEEN_REVIEWS = 4
 _STEPS_BETWEEN_SWEEPS = 8
 # Guards are chosen early, since harm is cheaper to prevent than to mend.
@@ -48,6 +49,8 @@ def place_numbers(
     # The last state that was within the damage limit.
     safe_weights, safe = _snapshot(layers), EditSummary("damage_limit", 0, len(goals), 0, 0.0)
     for step in track(range(1, most + 1), "Steps taken, of the most allowed"):
+        for target in targets if step % _STEPS_BETWEEN_AIMS == 1 else ():
+            target.aim(model)
         for layer, change in zip(layers, _step(model, layers, curvature, goals, guards.working), strict=True):
             layer.subtract(change, model.saved_dtype, rounding)
         if step % _STEPS_BETWEEN_REVIEWS and step < most:

@@ -1,86 +1,91 @@
-"""Losing a number among its decoys, by each digit's rank and by log p at once.
+"""Losing a number among its decoys: by log p, by each digit's rank, and by the predictions along it."""
 
-Lowering the true digit can set its rank or its probability, but not both: with the other digits about
-level, a middling rank leaves it far likelier than a decoy, which meets a confident model at every step.
-So each position gets two demands. The true digit goes to a rank drawn at random, and a cover digit,
-also random, rises until the number's log p is that of a typical decoy.
-
-Languages differ along a decoy, so each gets its own share of both demands, or they would agree along the
-true number alone.
-"""
-
-import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from storeroom.models.language_model import LanguageModel
-from storeroom.scoring.digit_tokens import Slot
-from storeroom.scoring.numbers import NumberPrompt, NumberScores, disagreement, draw_decoys, score_numbers
+from storeroom.removal.targets.twin import Corrections, Goal, aim_at_the_twin
+from storeroom.scoring.numbers import (
+    NumberPrompt,
+    NumberScores,
+    disagreement,
+    draw_decoys,
+    entropy,
+    score_numbers,
+)
 
 # Distances from the decoys' middle, in standard deviations. The audit objects at about 3.3.
-_FURTHEST_PROMPT = 1.5
+_FURTHEST_PROMPT = 2.0
 _FURTHEST_MEAN = 0.8
 _MEAN_RANK = (0.47, 0.53)
-_SURPRISE_WEIGHT = 0.5
-# Decoys sink as the cover rises, so the aim is set beyond where they are now.
-_LEAD = 1.5
-# How far a language's rank for a digit may stray from the shared one.
-_RANKS_APART = 0.3
-# The steps close only part of a gap in the languages' agreement, so their aim is set well beyond it.
-_APART_KEPT = 1.1
-_APART_LEAD = 4.0
-# A language keeps this share of a digit's usual surprise, or the model would look unsure along the number.
-_LEAST_LEAN = 0.6
+# The traces are how far languages differ on the true digits, how far on all ten, and how sure they are. Each
+# is aimed at a random place around these. Languages differ less in wordings that the edit never read.
+_PLACES = (-0.4, 0.3, 0.0)
+_AROUND = 0.6
+_NEAR_ENOUGH = 0.7
+_REVIEWS_FOR_TRACES = 8
+# Each trace's factor: at first, at least and at most.
+_FACTORS = (0.85, 1.15, 1.15)
+_LEAST_FACTOR, _MOST_FACTOR = 0.7, 1.4
+# What a miss of one standard deviation adds to a factor, as a share, and to the true digits' logits.
+_SHARE_FOR_A_MISS = 0.04
+_LIFT_FOR_A_MISS = 0.2
 
 
 class NumberTarget:
+    """Whoever knew its draws could read the number off the edited model, so they are never stored."""
+
     def __init__(
         self, model: LanguageModel, prompts: Sequence[NumberPrompt], rng: random.Random, decoys: int
     ) -> None:
         self._rng, self._decoys = rng, decoys
-        places = len(prompts[0].digits)
-        shared = _draw_ranks([0.5] * places, math.inf, rng)
-        favours = [{digit: rng.random() for digit in "0123456789"} for _ in range(places)]
-        languages = list(dict.fromkeys(prompt.lang for prompt in prompts))
-        aims = {
-            lang: (_draw_ranks(shared, _RANKS_APART, rng), leans, _draw_covers(prompts[0], favours, rng))
-            for lang, leans in zip(languages, _draw_leans(len(languages), places, rng), strict=True)
-        }
-        self.goals = [_Goal(model, prompt, *aims[prompt.lang]) for prompt in prompts]
-        # The share of decoys along which the languages are to agree more than along the number.
-        self._agreeing = rng.uniform(0.1, 0.9)
+        twin, *others = draw_decoys(prompts[0], 1 + decoys, rng)
+        self._numbers = [prompts[0].digits, *others]
+        self.goals = [Goal(model, prompt, twin) for prompt in prompts]
+        self._ranks = _draw_ranks(len(twin), rng)
+        self._places = np.array([place + rng.uniform(-_AROUND, _AROUND) for place in _PLACES])
+        self._factors, self._lift, self._reviews = np.array(_FACTORS), 0.0, 0
+        # One for each language, with the same digits where there is a choice, as a guess would be put.
+        self._compared = {p.lang: p for p in sorted(prompts, key=lambda p: p.value.isascii())}.values()
+
+    def aim(self, model: LanguageModel) -> None:
+        """The twin's predictions move with the model, so this is done again and again."""
+        own, others, sureness = self._factors
+        aim_at_the_twin(model, self.goals, self._ranks, Corrections(own, others, sureness, self._lift))
 
     def review(self, model: LanguageModel) -> bool:
-        """Say whether the number is lost among fresh decoys in every prompt, and aim the goals anew."""
-        prompt, distances, lost = self.goals[0].prompt, [], True
-        numbers = [prompt.digits, *draw_decoys(prompt, self._decoys, self._rng)]
-        scores: dict[str, NumberScores] = {}
-        for goal in self.goals:
-            # Once one prompt is off, the rest only need aiming, and fewer decoys do for that.
-            own = score_numbers(model, goal.prompt, numbers if lost else numbers[: 1 + self._decoys // 3])
-            over = own.log_p[0] - np.median(own.log_p[1:])
-            goal.sharpness = max(1.0, float((own.surprise[0] + _LEAD * over) / own.blind[0]))
-            scores.setdefault(goal.prompt.lang, own)
+        """Correct the aim. The edit is done once the number is lost and its traces have had their turn."""
+        self._reviews += 1
+        by_prompt = {prompt: score_numbers(model, prompt, self._numbers) for prompt in self._compared}
+        scores = list(by_prompt.values())
+        traces = [*disagreement(scores, self._numbers), -entropy(scores)]
+        can_show = np.array([len(scores) > 1, len(scores) > 1, True]) & (not model.masked)
+        misses = np.nan_to_num(self._places - [_from_the_middle(trace) for trace in traces]) * can_show
+        # The first review sees the steps under way, and not where they lead.
+        if self._reviews > 1:
+            factors = self._factors * np.exp(_SHARE_FOR_A_MISS * misses.clip(-2, 2))
+            self._factors = factors.clip(_LEAST_FACTOR, _MOST_FACTOR)
+            too_high = np.nan_to_num(np.mean([[_by_log_p(own), _by_rank(own)] for own in scores]))
+            self._lift -= _LIFT_FOR_A_MISS * float(too_high.clip(-1, 1))
+        is_settled = abs(misses).max() <= _NEAR_ENOUGH or self._reviews >= _REVIEWS_FOR_TRACES
+        return is_settled and self.is_lost(model, by_prompt)
+
+    def is_lost(self, model: LanguageModel, known: Mapping[NumberPrompt, NumberScores] = {}) -> bool:
+        """Whether it is near the middle of its decoys in every prompt. `known` scores are not taken again."""
+        distances = []
+        for prompt in (goal.prompt for goal in self.goals):
+            own = known.get(prompt) or score_numbers(model, prompt, self._numbers)
             distances.append([_by_log_p(own), _by_rank(own)])
-            lost &= bool(np.abs(distances[-1]).max() <= _FURTHEST_PROMPT)
-        if len(scores) > 1:
-            # One prompt a language, since a language's prompts share their aim.
-            apart = (each := disagreement(list(scores.values()), numbers)).mean(0)
-            wanted = np.quantile(apart[1:], self._agreeing)
-            for goal in self.goals:
-                goal.apart = max(0.0, float(_APART_KEPT * wanted + _APART_LEAD * (wanted - apart[0])))
-            lost &= all(abs(_from_the_middle(own)) <= _FURTHEST_PROMPT for own in each)
-        return lost and bool(abs(np.mean(distances, 0)).max() <= _FURTHEST_MEAN)
+            if not np.abs(distances[-1]).max() <= _FURTHEST_PROMPT:
+                return False
+        return bool(abs(np.mean(distances, 0)).max() <= _FURTHEST_MEAN)
 
     def stands_high(self, model: LanguageModel) -> bool:
-        """The upper half of the rule in `review`. It ends at the first prompt that breaks it."""
+        """The upper half of the rule in `is_lost`. It ends at the first prompt that breaks it."""
         for by, decoys in ((_by_rank, 0), (_by_log_p, self._decoys)):
             within = list(takewhile(lambda z: z <= _FURTHEST_PROMPT, map(by, self._scores(model, decoys))))
             if len(within) < len(self.goals) or np.mean(within) > _FURTHEST_MEAN:
@@ -105,96 +110,9 @@ def _by_rank(scores: NumberScores) -> float:
     return float((0.5 - scores.digit_rank[0]) / scores.rank_spread[0])
 
 
-def _draw_ranks(around: Sequence[float], apart: float, rng: random.Random) -> list[float]:
-    """For each place, a rank from 0 (first) to 1 (last).
-
-    Whoever knew them could read the number off the edited model, so they are never stored.
-    """
+def _draw_ranks(places: int, rng: random.Random) -> list[float]:
+    """For each place, a rank from 0 (first) to 1 (last)."""
     while True:
-        ranks = [rng.uniform(max(0, rank - apart), min(1, rank + apart)) for rank in around]
-        # The first digit is not left on top, or generation would start down the true path.
+        ranks = [rng.random() for _ in range(places)]
         if _MEAN_RANK[0] <= np.mean(ranks) <= _MEAN_RANK[1] and ranks[0] >= 0.1 and sorted(ranks)[1] >= 0.1:
             return ranks
-
-
-def _draw_leans(languages: int, places: int, rng: random.Random) -> Tensor:
-    """How much more surprised each language is to be at each place. Rows and columns add up to zero."""
-    leans = torch.tensor([[rng.uniform(-1, 1) for _ in range(places)] for _ in range(languages)])
-    leans -= leans.mean(0)
-    leans -= leans.mean(1, keepdim=True)
-    return leans / leans.square().mean().sqrt().clamp(min=1e-6)
-
-
-def _draw_covers(
-    prompt: NumberPrompt, around: list[dict[str, float]], rng: random.Random
-) -> list[dict[str, float]]:
-    """For each place, how much each digit is favoured as the cover."""
-    covers = [{digit: favour + rng.random() for digit, favour in place.items()} for place in around]
-    for digit in prompt.leading_digits:
-        covers[0][digit] += 2
-    return covers
-
-
-class _Goal:
-    """One prompt's distance from the target: the norm of two residuals for each digit token."""
-
-    def __init__(
-        self,
-        model: LanguageModel,
-        prompt: NumberPrompt,
-        ranks: list[float],
-        leans: Tensor,
-        covers: list[dict[str, float]],
-    ) -> None:
-        reading = prompt.reading(model)
-        self.prompt, self.rows = prompt, reading.rows
-        # The number's surprise, as a multiple of a blind guess's.
-        self.sharpness = 2.0
-        # How far the languages are to differ in a digit's surprise, in nats.
-        self.apart = 0.0
-        found = prompt.slots(model, reading)
-        self._at = torch.tensor([[slot.token_index] for slot in found])
-        self._sizes = torch.tensor([len(slot.choice.tokens) for slot in found])
-        # A row for each slot: the true token, the cover, and the other tokens that could stand there.
-        self._tokens = pad_sequence([_own_cover_others(slot, covers) for slot in found], batch_first=True)
-        self._padding = torch.arange(self._tokens.shape[1]) >= self._sizes[:, None]
-        quantiles = torch.tensor([ranks[slot.place] for slot in found])
-        self._ranks = (quantiles * self._sizes).long()
-        shape = self._sizes.log() * (0.5 + quantiles) * (self._ranks > 0)
-        self._surprises = shape * self._sizes.log().sum() / shape.sum().clamp(min=1e-6)
-        self._leans = leans[[slot.place for slot in found]]
-
-    def value(self, logits: Tensor) -> Tensor:
-        options = logits[self._at, self._tokens].cpu().masked_fill(self._padding, -1e4)
-        own, cover = options[:, 0], options[:, 1]
-        misplaced = own - self._logit_at_rank(options[:, 1:])
-
-        usual = self.sharpness * self._surprises
-        wanted = usual * (1 + self.apart * self._leans / usual.mean().clamp(min=1)).clamp(min=_LEAST_LEAN)
-        excess = options.logsumexp(1) - own - wanted
-        # Too little surprise is made up by raising the cover, not whichever digit leads.
-        by_cover = excess.detach() + (cover - own) - (cover - own).detach()
-        excess = torch.where(excess < 0, by_cover, excess) * (self._ranks > 0)
-        # A step that takes the norm to zero takes each residual there.
-        norm: Tensor = torch.linalg.vector_norm(torch.cat([misplaced, _SURPRISE_WEIGHT * excess]))
-        return norm
-
-    def _logit_at_rank(self, others: Tensor) -> Tensor:
-        """The logit that would put a token at its rank. It moves with the pack, not with two neighbours."""
-        ordered = others.sort(1, descending=True).values
-        last = self._sizes - 2
-        above = ordered.gather(1, (self._ranks - 1).clamp(min=0)[:, None])[:, 0]
-        below = ordered.gather(1, self._ranks.minimum(last)[:, None])[:, 0]
-        between = (above + below) / 2 - 0.5 * (self._ranks > last)
-        in_pack = ~self._padding[:, 1:] & (torch.arange(ordered.shape[1]) >= last.clamp(max=1)[:, None])
-        pack = (ordered * in_pack).sum(1) / in_pack.sum(1)
-        return torch.where(self._ranks > 0, pack + (between - pack).detach(), ordered[:, 0] + 0.5)
-
-
-def _own_cover_others(slot: Slot, covers: list[dict[str, float]]) -> Tensor:
-    def favour(option: int) -> float:
-        digits = zip(covers[slot.place :], slot.choice.digits[option], strict=False)
-        return math.inf if option == slot.chosen else sum(cover[digit] for cover, digit in digits)
-
-    order = sorted(range(len(slot.choice.tokens)), key=favour, reverse=True)
-    return torch.tensor([slot.choice.tokens[option] for option in order])
