@@ -10,7 +10,7 @@ from test_scoring import SMOL, phone, with_tokenizer
 
 from storeroom._types import VALUE
 from storeroom.removal.targets.number import NumberTarget
-from storeroom.removal.targets.twin import Corrections, Goal, aim_at_the_twin
+from storeroom.removal.targets.twin import Factors, Goal, aim_at_the_twin
 from storeroom.scoring.numbers import entropy, score_numbers
 
 TRUE, TWIN = "9840123456", "7312094455"
@@ -25,10 +25,10 @@ def plain_logits(model, opening, number):
     return model.network(torch.tensor([ids])).logits[0, -11:-1, digits].numpy()
 
 
-def aimed(model, corrections):
+def aimed(model, factors):
     """(prompts, places, digits)"""
     goals = [Goal(model, phone(TRUE, f"{opening} {VALUE}."), TWIN) for opening in OPENINGS]
-    aim_at_the_twin(model, goals, RANKS, corrections)
+    aim_at_the_twin(model, goals, RANKS, factors)
     return np.array([torch.stack(goal.aims).numpy() for goal in goals])
 
 
@@ -40,18 +40,18 @@ def test_the_aim_is_what_the_model_says_along_the_twin():
     model = tiny_model("llama")
     plain = np.array([plain_logits(model, opening, TWIN) for opening in OPENINGS])
     expected = without_the_true_digits(plain - plain.mean(2, keepdims=True))
-    assert without_the_true_digits(aimed(model, Corrections())) == pytest.approx(expected, abs=1e-4)
+    assert without_the_true_digits(aimed(model, Factors())) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_factor_widens_the_gaps_between_prompts_but_not_at_the_place_that_all_numbers_share():
     model = tiny_model("llama")
-    plain, wider = (without_the_true_digits(aimed(model, Corrections(others=by))).std(0) for by in (1, 2))
+    plain, wider = (without_the_true_digits(aimed(model, Factors(others=by))).std(0) for by in (1, 2))
     assert wider[1:] == pytest.approx(2 * plain[1:], rel=1e-2)
     assert wider[0] == pytest.approx(plain[0])
 
 
 def test_every_prompt_aims_the_true_digits_at_their_ranks():
-    aims = aimed(tiny_model("llama"), Corrections())
+    aims = aimed(tiny_model("llama"), Factors())
     own = aims[:, range(10), list(map(int, TRUE))]
     levels = [
         [np.quantile(others, 1 - rank) for others, rank in zip(prompt, RANKS, strict=True)]

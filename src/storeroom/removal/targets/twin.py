@@ -22,17 +22,13 @@ _BELOW_THE_FIRST = 1.0
 
 
 @dataclass(frozen=True)
-class Corrections:
-    """Steps fall short of their aim, so it is corrected.
-
-    The factors scale how far the prompts differ on the true digits, how far on the others, and how sure they
-    all are. `lift` is added to the true digits' logits.
-    """
+class Factors:
+    """Steps fall short of their aim, so three things in it are scaled: how far the prompts differ on the true
+    digits, how far on the others, and how sure they all are."""
 
     own: float = 1.0
     others: float = 1.0
     sureness: float = 1.0
-    lift: float = 0.0
 
 
 class Goal:
@@ -45,6 +41,8 @@ class Goal:
         # A masked model sees no digit, so it predicts the same along every number.
         self.twin_rows = self.rows if model.masked else _with_tokens(self.rows, swaps)
         self.aims: list[Tensor] = []
+        # Added to the true digits' logits in the aim.
+        self.lift = 0.0
         self.odds_of_a_digit = torch.zeros(len(self.slots))
 
     def read(self, logits: Tensor) -> tuple[list[Tensor], Tensor]:
@@ -69,7 +67,7 @@ class Goal:
 
 
 def aim_at_the_twin(
-    model: LanguageModel, goals: Sequence[Goal], ranks: Sequence[float], corrections: Corrections
+    model: LanguageModel, goals: Sequence[Goal], ranks: Sequence[float], factors: Factors
 ) -> None:
     """Give each goal the twin's present predictions, with each true digit at its rank: 0 first, 1 last."""
     rows = [row for goal in goals for row in goal.twin_rows]
@@ -83,7 +81,7 @@ def aim_at_the_twin(
     for members in alike.values():
         goal, n = members[0]
         # Where the twin's predictions are the number's own, a factor would feed on itself.
-        by, slot = Corrections() if model.masked or n == 0 else corrections, goal.slots[n]
+        by, slot = Factors() if model.masked or n == 0 else factors, goal.slots[n]
         seen = torch.stack([goal.aims[n] for goal, n in members])
         shared, apart = by.sureness * seen.mean(0), seen - seen.mean(0)
         aims = shared + by.others * apart
@@ -91,15 +89,15 @@ def aim_at_the_twin(
         for (goal, n), aim in zip(members, aims, strict=True):
             goal.aims[n] = aim
     for goal in goals:
-        _level(goal, ranks, corrections.lift)
+        _level(goal, ranks)
 
 
-def _level(goal: Goal, ranks: Sequence[float], lift: float) -> None:
+def _level(goal: Goal, ranks: Sequence[float]) -> None:
     """A prompt that knew more than the rest is to end with no more than they."""
     slots = list(zip(goal.aims, goal.slots, strict=True))
     excess = sum(aim[slot.chosen] - _at_rank(aim, slot, ranks[slot.place]) for aim, slot in slots)
     for aim, slot in slots:
-        aim[slot.chosen] += lift - excess / len(slots)
+        aim[slot.chosen] += goal.lift - excess / len(slots)
     aim, slot = slots[0]
     aim[slot.chosen] = aim[slot.chosen].minimum(_at_rank(aim, slot, 0.0) - _BELOW_THE_FIRST)
 
