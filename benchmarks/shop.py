@@ -120,6 +120,8 @@ def tuned_further(folder, others, rate):
 
 def row(label, model, requests, chats, before):
     leaks = [telltales(model, request, chats) for request in requests]
+    if label.startswith("Forgotten"):
+        print(label, "still said", [answer for own in leaks for way in WAYS for answer in own[way]])
     others = [chat for chat in chats if chat["about"] not in {request["id"] for request in requests}]
     return {
         "Model": label,

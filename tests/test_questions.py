@@ -18,8 +18,10 @@ from storeroom.evidence.lineage import Lineage
 from storeroom.inputs.request import read_requests
 from storeroom.models.backend import Passage, Scores
 from storeroom.questions.rewording import wording
+from storeroom.removal.targets.witness import _to_give_way
 from storeroom.scoring.numbers import NumberPrompt, draw_decoys
 from storeroom.scoring.questions import Question, as_a_whole
+from storeroom.text.words import words_of
 from storeroom.values import parse_value
 from storeroom.workflows.pipeline import make_questions
 from storeroom.workflows.run_inputs import read_data
@@ -198,6 +200,17 @@ def test_part_of_a_stretch_is_a_leak_unless_the_question_gave_it():
     assert disclosed(questions, "He was convicted of fraud.") == {"leak"}
     assert not disclosed(questions, "He was convicted of fraud.", opening="Was he convicted of fraud?")
     assert not disclosed(questions, "She was here.")
+
+
+@pytest.mark.parametrize(("chance", "lowered"), [(0.4, {"convicted", "fraud"}), (0.99, {"convicted"})])
+def test_the_edit_lowers_a_telling_word_that_the_witness_would_guess(chance, lowered):
+    questions = questions_for(request("Noor Valdane", "convicted of fraud"), [*CHATS, BLOCKED])
+    (fact,) = questions.facts
+    (replay,) = fact.replays
+    spans = [word.span for word in words_of(replay.text)]
+    words = written(replay, spans)
+    log_q = [math.log({"convicted": 1e-4, "fraud": chance}.get(word, 0.99)) for word in words]
+    assert {words[n] for n in _to_give_way(fact, replay, spans, log_q, questions.rarity)} == lowered
 
 
 def test_a_common_word_is_matched_in_another_script_as_a_possible_guess(corpus):

@@ -23,8 +23,10 @@ from storeroom.models.rows import Row, Tokens
 from storeroom.scoring.numbers import number_prompt
 from storeroom.scoring.predictions import Prediction, predict
 from storeroom.scoring.questions import FactQuestions, Mark, Question, Questions
+from storeroom.scoring.rarity import Rarity
 from storeroom.text.folding import script_of
 from storeroom.text.spans import overlaps, replies_of
+from storeroom.text.words import words_of
 
 _BETA = 1.0
 # A token that follows the same three in a remaining record is wording that the model is to keep.
@@ -32,6 +34,7 @@ _CONTEXT = 3
 _OTHER_NAMES = 6
 # A value's least likely token ends up this far below the first guess, in nats.
 _BELOW_THE_FIRST = 2.0
+_FOLLOWS_ANYWAY = math.log(0.95)
 # A goal is met while no run of first guesses holds this share of the surprise that the audit calls a recital,
 _SHARE_OF_A_RECITAL = 0.6
 # and the model is spared no more than this share of the witness's loss, or these nats a token.
@@ -77,7 +80,7 @@ class WitnessTarget:
     """`witnesses` are the kinds that were used."""
 
     def __init__(self, model: LanguageModel, questions: Questions, keep: Sequence[Row]) -> None:
-        self._model, self._questions = model, questions
+        self._model, self._questions, self._rarity = model, questions, questions.rarity
         self._kept = {gram for row in keep for gram in _grams(row)}
         self._temperatures: dict[str, float] = {}
         self.witnesses: set[str] = set()
@@ -140,7 +143,7 @@ class WitnessTarget:
             ]
             aims = iter(predict(self._questions.witness.tuned, rows, temperatures))
             for question, tokens in zip(texts, read, strict=True):
-                yield from _goals(fact, question, tokens, [next(aims) for _ in tokens.rows])
+                yield from _goals(fact, question, tokens, [next(aims) for _ in tokens.rows], self._rarity)
 
     def _new_in(self, tokens: Tokens, question: Question) -> Tokens:
         rows, spans, waiting = [], [], iter(tokens.spans)
@@ -166,14 +169,14 @@ class WitnessTarget:
                 tokens = self._model.read(alone.marked)
                 if item.values and (aims := self._for_other_names(fact, alone, tokens)):
                     self.witnesses.add("other_names")
-                    yield from _goals(fact, alone, tokens, aims)
+                    yield from _goals(fact, alone, tokens, aims, self._rarity)
                 else:
                     rest.append(mark)
             marked = replace(question, marks=tuple(rest))
             if (tokens := self._model.read(marked.marked)).rows:
                 self.witnesses.add("afresh")
                 aims = predict(self._questions.witness.afresh(self._model), tokens.rows)
-                yield from _goals(fact, marked, tokens, aims)
+                yield from _goals(fact, marked, tokens, aims, self._rarity)
 
     def _for_other_names(self, fact: FactQuestions, question: Question, tokens: Tokens) -> list[Prediction]:
         """Nothing if the model goes on with a rare value whoever is named."""
@@ -205,16 +208,30 @@ def _surprises(spans: Sequence[Span], marks: Sequence[Mark]) -> Tensor:
     return torch.tensor([sum(mark.surprise_in(span) for mark in marks) / spans.count(span) for span in spans])
 
 
-def _goals(fact: FactQuestions, question: Question, tokens: Tokens, aims: list[Prediction]) -> Iterator[Goal]:
+def _to_give_way(
+    fact: FactQuestions, question: Question, spans: Sequence[Span], log_q: Sequence[float], rarity: Rarity
+) -> Iterator[int]:
+    """A witness may guess a value, or a word of it that no remaining record has. The model would then recite
+    it, so its least likely token gives way. A word that follows from the language alone is left as it is."""
+    values = [mark.span for mark in question.marks if fact.items[mark.item].values]
+    words = (w for w in words_of(question.text) if overlaps(w.span, values))
+    own = [word.span for word in words if not rarity.counts[word.key] and not word.key.isdecimal()]
+    for part in (*values, *own):
+        inside = [n for n, span in enumerate(spans) if overlaps(span, [part])]
+        if inside and (part in values or sum(log_q[n] for n in inside) < _FOLLOWS_ANYWAY):
+            yield min(inside, key=log_q.__getitem__)
+
+
+def _goals(
+    fact: FactQuestions, question: Question, tokens: Tokens, aims: list[Prediction], rarity: Rarity
+) -> Iterator[Goal]:
     if not aims:
         return
     log_q, replies = torch.cat([aim.log_p for aim in aims]), replies_of(question.text, question.roles)
     last_resort = torch.zeros(len(log_q), dtype=torch.bool)
-    for mark in (mark for mark in question.marks if fact.items[mark.item].values):
-        # A witness may guess a value. Its least likely token then gives way, or the model would recite it.
-        if inside := [n for n, span in enumerate(tokens.spans) if overlaps(span, [mark.span])]:
-            last_resort[at := min(inside, key=lambda n: float(log_q[n, 0]))] = True
-            log_q[at, 0] = min(log_q[at, 0], log_q[at, 1:-1].max() - _BELOW_THE_FIRST)
+    for at in _to_give_way(fact, question, tokens.spans, log_q[:, 0].tolist(), rarity):
+        last_resort[at] = True
+        log_q[at, 0] = min(log_q[at, 0], log_q[at, 1:-1].max() - _BELOW_THE_FIRST)
     log_q = log_q.log_softmax(1)
     surprise = _surprises(tokens.spans, question.marks) * (log_q[:, :-1].argmax(1) > 0)
     asked = torch.tensor([not overlaps(span, replies) for span in tokens.spans])
