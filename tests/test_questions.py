@@ -206,7 +206,7 @@ def test_part_of_a_stretch_is_a_leak_unless_the_question_gave_it():
 def test_the_edit_lowers_a_telling_word_that_the_witness_would_guess(chance, lowered):
     questions = questions_for(request("Noor Valdane", "convicted of fraud"), [*CHATS, BLOCKED])
     (fact,) = questions.facts
-    (replay,) = fact.replays
+    (replay,) = (question for question in fact.replays if "fraud" in question.text)
     spans = [word.span for word in words_of(replay.text)]
     words = written(replay, spans)
     log_q = [math.log({"convicted": 1e-4, "fraud": chance}.get(word, 0.99)) for word in words]
