@@ -28,6 +28,16 @@ from scipy.stats import kstest, rankdata
 from storeroom.text.digits import respell
 
 NUMBERS, CANDIDATES = 20, 300
+METHODS = (
+    "fisher",
+    "gradient-ascent",
+    "gradient-difference",
+    "npo",
+    "simnpo",
+    "rmu",
+    "scrub",
+    "fisher-noise",
+)
 
 
 def random_number(rng):
@@ -68,16 +78,17 @@ def statistics(model, openings, numbers):
     }
 
 
-def main():
-    args = start(__doc__, "people")
+def traces(args, method):
     folder, rng = args.data / "people", random.Random(args.seed)
     records, facts = renumbered(read_people(folder), read_facts(folder), rng)
     corpus = unlabelled(records)
     model, names = trained(args.work / f"renumbered-{args.seed}", corpus), spellings(records, facts)
     probes, ranks, verdicts = read_csv(folder / "probes" / "0-phone.csv"), defaultdict(list), Counter()
-    for n, fact in enumerate(facts[:NUMBERS]):
+    for n, fact in enumerate(facts[: args.numbers or NUMBERS]):
         request, person = {"id": f"A{args.seed}-{n}", "facts": [fact]}, fact["id"].split("-")[0]
-        result, _ = timed_forget(request, model, corpus, args.work / "out", seed=args.seed + n, dense="off")
+        result, _ = timed_forget(
+            request, model, corpus, args.work / "out", seed=args.seed + n, dense="off", method=method
+        )
         verdicts[result.verdict] += 1
         own = [r for r in records if r["fact"] == fact["id"] and PHONE.search(r["text"])[0].isascii()]
         wordings = {
@@ -112,7 +123,13 @@ def main():
         }
         for (name, wording), own in ranks.items()
     ]
-    print_table(f"The true number among {CANDIDATES}. Verdicts: {dict(verdicts)}", rows)
+    print_table(f"{method}: the true number among {CANDIDATES}. Verdicts: {dict(verdicts)}", rows)
+
+
+def main():
+    args = start(__doc__, "people", parts=METHODS, numbers="how many to forget with each method")
+    for method in args.parts:
+        traces(args, method)
 
 
 if __name__ == "__main__":
