@@ -25,19 +25,11 @@ from common import (
 from people import spellings, with_name
 from scipy.stats import kstest, rankdata
 
+from storeroom._defaults import METHODS
 from storeroom.text.digits import respell
 
 NUMBERS, CANDIDATES = 20, 300
-METHODS = (
-    "fisher",
-    "gradient-ascent",
-    "gradient-difference",
-    "npo",
-    "simnpo",
-    "rmu",
-    "scrub",
-    "fisher-noise",
-)
+EDITS = tuple(method for method in METHODS if method != "retrain")
 
 
 def random_number(rng):
@@ -127,7 +119,7 @@ def traces(args, method):
 
 
 def main():
-    args = start(__doc__, "people", parts=METHODS, numbers="how many to forget with each method")
+    args = start(__doc__, "people", parts=EDITS, numbers="how many to forget with each method")
     for method in args.parts:
         traces(args, method)
 
