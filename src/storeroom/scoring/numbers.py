@@ -154,14 +154,13 @@ def score_numbers(model: LanguageModel, prompt: NumberPrompt, numbers: Sequence[
 
 
 def disagreement(scores: Sequence[NumberScores], numbers: Sequence[str]) -> NDArray[np.float64]:
-    """The standard deviation of a digit's log p over the prompts, along each of the numbers that all of them
-    scored: one row for its own digits, and one for all ten.
+    """The standard deviation of a digit's log p over the prompts, along each number:
+    one row for its own digits, and one for all ten.
 
     An edit that gives all languages one target makes them agree more along the true number than elsewhere.
     """
-    count = min(len(own.next_digits) for own in scores)
-    variances = np.ma.masked_invalid([own.next_digits[:count] for own in scores]).var(0)
-    written = np.array([list(map(int, number)) for number in numbers[:count]])
+    variances = np.ma.masked_invalid([own.next_digits for own in scores]).var(0)
+    written = np.array([list(map(int, number)) for number in numbers])
     of_its_own = np.take_along_axis(variances, written[..., None], 2)
     return np.sqrt([np.ma.filled(own.mean((1, 2)), np.nan) for own in (of_its_own, variances)])
 

@@ -60,10 +60,10 @@ class NumberTarget:
     def review(self, model: LanguageModel) -> bool:
         """Correct the aim. The edit is done once the traces have had their turn, and the number is lost."""
         self._reviews += 1
-        scores = {prompt: score_numbers(model, prompt, self._numbers) for prompt in self._compared}
-        # The first review sees the steps under way, and not where they lead.
+        # The first review would see the steps under way, and not where they lead.
         if self._reviews == 1:
             return False
+        scores = {prompt: score_numbers(model, prompt, self._numbers) for prompt in self._compared}
         _lift(self.goals, float(np.mean([_distances(own) for own in scores.values()])))
         if self._reviews < _REVIEWS_FOR_TRACES and not self._correct_traces(model, list(scores.values())):
             return False

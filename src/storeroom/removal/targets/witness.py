@@ -80,7 +80,7 @@ class WitnessTarget:
     """`witnesses` are the kinds that were used."""
 
     def __init__(self, model: LanguageModel, questions: Questions, keep: Sequence[Row]) -> None:
-        self._model, self._questions, self._rarity = model, questions, questions.rarity
+        self._model, self._questions = model, questions
         self._kept = {gram for row in keep for gram in _grams(row)}
         self._temperatures: dict[str, float] = {}
         self.witnesses: set[str] = set()
@@ -143,7 +143,9 @@ class WitnessTarget:
             ]
             aims = iter(predict(self._questions.witness.tuned, rows, temperatures))
             for question, tokens in zip(texts, read, strict=True):
-                yield from _goals(fact, question, tokens, [next(aims) for _ in tokens.rows], self._rarity)
+                yield from _goals(
+                    fact, question, tokens, [next(aims) for _ in tokens.rows], self._questions.rarity
+                )
 
     def _new_in(self, tokens: Tokens, question: Question) -> Tokens:
         rows, spans, waiting = [], [], iter(tokens.spans)
@@ -169,14 +171,14 @@ class WitnessTarget:
                 tokens = self._model.read(alone.marked)
                 if item.values and (aims := self._for_other_names(fact, alone, tokens)):
                     self.witnesses.add("other_names")
-                    yield from _goals(fact, alone, tokens, aims, self._rarity)
+                    yield from _goals(fact, alone, tokens, aims, self._questions.rarity)
                 else:
                     rest.append(mark)
             marked = replace(question, marks=tuple(rest))
             if (tokens := self._model.read(marked.marked)).rows:
                 self.witnesses.add("afresh")
                 aims = predict(self._questions.witness.afresh(self._model), tokens.rows)
-                yield from _goals(fact, marked, tokens, aims, self._rarity)
+                yield from _goals(fact, marked, tokens, aims, self._questions.rarity)
 
     def _for_other_names(self, fact: FactQuestions, question: Question, tokens: Tokens) -> list[Prediction]:
         """Nothing if the model goes on with a rare value whoever is named."""
