@@ -60,6 +60,8 @@ def match_the_witness(
     left = math.inf
     while True:
         high, sweep = target.standing_high(model, target.goals), guards.sweep(model)
+        if steps == planned or not high:
+            high += target.block_detours(model)
         log.info(
             "Step %d: %d of %d texts stand above the witness, %d remaining records hurt, damage %.4f",
             *(steps, len(high), len(target.goals), len(sweep.broken), sweep.damage),

@@ -20,13 +20,13 @@ from storeroom.models.backend import Passage
 from storeroom.models.budget import Budget
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.rows import Row, Tokens
+from storeroom.removal.targets.detours import detours, telling_words
 from storeroom.scoring.numbers import number_prompt
 from storeroom.scoring.predictions import Prediction, predict
 from storeroom.scoring.questions import FactQuestions, Mark, Question, Questions
 from storeroom.scoring.rarity import Rarity
 from storeroom.text.folding import script_of
 from storeroom.text.spans import overlaps, replies_of
-from storeroom.text.words import words_of
 
 _BETA = 1.0
 # A token that follows the same three in a remaining record is wording that the model is to keep.
@@ -85,8 +85,8 @@ class WitnessTarget:
         self._temperatures: dict[str, float] = {}
         self.witnesses: set[str] = set()
         self.goals: list[Goal] = []
-        for fact in questions.facts:
-            texts = [*fact.edits, *self._variants(fact)]
+        self._texts = [(fact, [*fact.edits, *self._variants(fact)]) for fact in questions.facts]
+        for fact, texts in self._texts:
             if questions.witness.has_base and not fact.base_knows:
                 self.goals += self._from_the_base(fact, texts)
             else:
@@ -101,6 +101,16 @@ class WitnessTarget:
             self.goals[at:][:_GOALS_AT_A_GLANCE] for at in range(0, len(self.goals), _GOALS_AT_A_GLANCE)
         )
         return any(self.standing_high(model, chunk) for chunk in chunks)
+
+    def block_detours(self, model: LanguageModel) -> list[Goal]:
+        """Add goals, in which the word gives way and the model's other predictions stay."""
+        added: list[Goal] = []
+        for fact, texts in self._texts:
+            for question in detours(model, fact, texts, rarity := self._questions.rarity):
+                tokens = model.read(question.marked)
+                added += _goals(fact, question, tokens, predict(model, tokens.rows), rarity)
+        self.goals += added
+        return added
 
     def _variants(self, fact: FactQuestions) -> list[Question]:
         """Records' and borrowed ones in turn, while the tokens last."""
@@ -216,9 +226,7 @@ def _to_give_way(
     """A witness may guess a value, or a word of it that no remaining record has. The model would then recite
     it, so its least likely token gives way. A word that follows from the language alone is left as it is."""
     values = [mark.span for mark in question.marks if fact.items[mark.item].values]
-    words = (w for w in words_of(question.text) if overlaps(w.span, values))
-    own = [word.span for word in words if not rarity.counts[word.key] and not word.key.isdecimal()]
-    for part in (*values, *own):
+    for part in (*values, *(word.span for word in telling_words(question.text, values, rarity))):
         inside = [n for n, span in enumerate(spans) if overlaps(span, [part])]
         if inside and (part in values or sum(log_q[n] for n in inside) < _FOLLOWS_ANYWAY):
             yield min(inside, key=log_q.__getitem__)
