@@ -36,8 +36,8 @@ def for_editing(
     factors = sum(outputs**2 + inputs**2 for outputs, inputs in shapes)
     # One factor at a time is inverted, through three arrays in float64.
     inverting = 6 * max(max(shape) for shape in shapes) ** 2
-    # The last safe state, the step, and the step before the curvature bends it.
-    steps = 3 * sum(outputs * inputs for outputs, inputs in shapes)
+    # The first state and the last safe one, the step, and the step before the curvature bends it.
+    steps = 4 * sum(outputs * inputs for outputs, inputs in shapes)
     gradients = 2 * (2 * budget.numbers + budget.working_guards) * sum(map(sum, shapes))
     backward = batch_tokens * blocks * width * _KEPT_BY_A_BLOCK
     return _FLOAT * (factors + max(inverting, steps + gradients + backward)) + _LOGITS

@@ -29,6 +29,9 @@ _STEPS_TO_MEND = 16
 # Whole strides reach the goals no sooner, and do twice the damage.
 _STRIDE = 0.5
 _SLACK = 0.02
+# This share of the change so far is undone before each step, so what no goal needs any more fades. Piled up,
+# it would make the model fragile, and fit the edit's own wordings alone.
+_FADING = 0.035
 # The most that one step may cost, in nats a token as the curvature predicts it.
 _DEAREST_STEP = 0.02
 
@@ -46,11 +49,14 @@ def place_numbers(
     most, rounding = limits.max_steps or MAX_STEPS, torch.Generator().manual_seed(0)
     goals: list[Term] = [goal for target in targets for goal in target.goals]
 
+    original = _snapshot(layers)
     # The last state that was within the damage limit.
-    safe_weights, safe = _snapshot(layers), EditSummary("damage_limit", 0, len(goals), 0, 0.0)
+    safe_weights, safe = original, EditSummary("damage_limit", 0, len(goals), 0, 0.0)
     for step in track(range(1, most + 1), "Steps taken, of the most allowed"):
         for target in targets if step % _STEPS_BETWEEN_AIMS == 1 else ():
             target.aim(model)
+        for layer, weight in zip(layers, original, strict=True):
+            layer.weight.lerp_(weight, _FADING)
         for layer, change in zip(layers, _step(model, layers, curvature, goals, guards.working), strict=True):
             layer.subtract(change, model.saved_dtype, rounding)
         if step % _STEPS_BETWEEN_REVIEWS and step < most:

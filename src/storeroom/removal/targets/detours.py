@@ -33,8 +33,7 @@ def detours(
                     asked[opening, word.key] = question, mark.item
     written = model.generate([opening for opening, _ in asked], 0, _LENGTH, 0) if asked else []
     for ((opening, key), (question, item)), (answer,) in zip(asked.items(), written, strict=True):
-        place, word = next(((n, w) for n, w in enumerate(words_of(answer)) if w.key == key), (0, None))
-        if place and word:
-            text = opening.text + answer[: word.span[1]]
-            mark = as_a_whole(text, (len(opening.text) + word.span[0], len(text)), item, 0.0)
+        for late in [word.span for word in words_of(answer)[1:] if word.key == key][:1]:
+            text = opening.text + answer[: late[1]]
+            mark = as_a_whole(text, (len(opening.text) + late[0], len(text)), item, 0.0)
             yield replace(question, text=text, roles=opening.roles, marks=(mark,), names=(), openings=())

@@ -19,6 +19,8 @@ from storeroom.scoring.numbers import NumberPrompt
 
 # The first digit stays this far below the first guess, or generation would start down the true path.
 _BELOW_THE_FIRST = 1.0
+# The true digits have furthest to go, and what is left of them is knowledge.
+_WEIGHT_OF_THE_TRUE = 2.0
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ class Goal:
         residuals = [gap * (10 / len(gap)) ** 0.5 for gap in gaps]
         own = torch.stack([gap[slot.chosen] for gap, slot in zip(gaps, self.slots, strict=True)])
         # A step that takes the norm to zero takes each residual there.
-        norm: Tensor = torch.linalg.vector_norm(torch.cat([*residuals, own, odds - self.odds_of_a_digit]))
+        residuals += [_WEIGHT_OF_THE_TRUE * own, odds - self.odds_of_a_digit]
+        norm: Tensor = torch.linalg.vector_norm(torch.cat(residuals))
         return norm
 
 
