@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from storeroom._defaults import TESTS
@@ -17,6 +18,7 @@ from storeroom.auditing.number_ranks import NumberRanks
 from storeroom.auditing.refit import Refit
 from storeroom.models.backend import Backend
 from storeroom.models.budget import Budget
+from storeroom.models.fast_linear import sped_up
 from storeroom.models.language_model import LanguageModel
 from storeroom.scoring.questions import Questions
 
@@ -60,6 +62,8 @@ def examine(
 
 def _checked(model: Backend, questions: Questions, effort: Effort) -> list[list[Finding]]:
     checks = [check for check in CHECKS if check.needs <= model.abilities]
-    return [
-        [f for check in checks for f in check.run(model, fact, questions, effort)] for fact in questions.facts
-    ]
+    with sped_up(model.network) if isinstance(model, LanguageModel) else nullcontext():
+        return [
+            [f for check in checks for f in check.run(model, fact, questions, effort)]
+            for fact in questions.facts
+        ]

@@ -19,12 +19,17 @@ _USUAL_ROWS = 256
 _copies: WeakKeyDictionary[nn.Module, dict[bool, tuple[int, Tensor]]] = WeakKeyDictionary()
 
 
-@contextlib.contextmanager
-def sped_up(network: nn.Module) -> Iterator[None]:
-    """For an edit or for training. An audit runs a model as its users do."""
+def speed_up(network: nn.Module) -> list[nn.Linear]:
+    """The products stay in float32, except within `roughly`. Returns the layers that are wide enough."""
     wide = [m for m in network.modules() if type(m) is nn.Linear and m.in_features >= _NARROWEST]
     for module in wide if _onednn_is_faster() else ():
         module.__class__ = _FastLinear
+    return wide
+
+
+@contextlib.contextmanager
+def sped_up(network: nn.Module) -> Iterator[None]:
+    wide = speed_up(network)
     try:
         yield
     finally:

@@ -13,6 +13,7 @@ from storeroom._progress import log
 from storeroom._types import Record
 from storeroom.models.backend import Passage
 from storeroom.models.budget import Budget
+from storeroom.models.fast_linear import roughly, speed_up
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.layers import whole_blocks
 from storeroom.models.rows import Row
@@ -55,7 +56,9 @@ class Witness:
         assert base
         log.info("Making the witness from the base")
         weights = [layer.module.weight for layer in whole_blocks(base)] if base.size > _TUNED_WHOLE else []
-        self._tune(base, Budget.for_size(base.size).witness, _RATE / base.width**1.5, weights)
+        with roughly():
+            self._tune(base, Budget.for_size(base.size).witness, _RATE / base.width**1.5, weights)
+        speed_up(base.network)
         return base
 
     def afresh(self, like: LanguageModel) -> LanguageModel:

@@ -33,6 +33,7 @@ _STEPS_A_ROUND = 8
 _RATE_TO_MEND = 0.004
 
 
+@roughly()
 def match_the_witness(
     model: LanguageModel, layers: Sequence[Layer], target: WitnessTarget, guards: Guards, limits: Limits
 ) -> EditSummary:
@@ -79,7 +80,6 @@ def match_the_witness(
     return EditSummary("damage_limit", 0, len(target.goals), 0, 0.0)
 
 
-@roughly()
 def _backward(model: LanguageModel, layers: Sequence[Layer], goals: list[Goal], guards: list[Guard]) -> float:
     """The mean loss a token on the goals and on the guards. Its gradient is left in the layers."""
     terms: list[Goal | Guard] = [*goals, *guards]
