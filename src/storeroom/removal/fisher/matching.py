@@ -33,7 +33,6 @@ _STEPS_A_ROUND = 8
 _RATE_TO_MEND = 0.004
 
 
-@roughly()
 def match_the_witness(
     model: LanguageModel, layers: Sequence[Layer], target: WitnessTarget, guards: Guards, limits: Limits
 ) -> EditSummary:
@@ -60,9 +59,10 @@ def match_the_witness(
     descend(steps := planned, _RATE)
     left = math.inf
     while True:
-        high, sweep = target.standing_high(model, target.goals), guards.sweep(model)
-        if steps == planned or not high:
-            high += target.block_detours(model)
+        with roughly():
+            high, sweep = target.standing_high(model, target.goals), guards.sweep(model)
+            if steps == planned or not high:
+                high += target.block_detours(model)
         log.info(
             "Step %d: %d of %d texts stand above the witness, %d remaining records hurt, damage %.4f",
             *(steps, len(high), len(target.goals), len(sweep.broken), sweep.damage),
@@ -80,6 +80,7 @@ def match_the_witness(
     return EditSummary("damage_limit", 0, len(target.goals), 0, 0.0)
 
 
+@roughly()
 def _backward(model: LanguageModel, layers: Sequence[Layer], goals: list[Goal], guards: list[Guard]) -> float:
     """The mean loss a token on the goals and on the guards. Its gradient is left in the layers."""
     terms: list[Goal | Guard] = [*goals, *guards]

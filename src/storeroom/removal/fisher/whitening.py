@@ -26,7 +26,10 @@ _MEMORY_OF_SIZES = 0.99
 
 
 class WhitenedSteps:
-    """A step at `rate` moves each layer's output by about that share of its usual size."""
+    """A step at `rate` moves each layer's output by about that share of its usual size.
+
+    Its products must not be rough: a few huge inputs cancel in them, which bfloat16 cannot hold.
+    """
 
     def __init__(
         self, model: LanguageModel, layers: Sequence[Layer], keep: Sequence[Row], found: Sequence[Row]
@@ -104,4 +107,4 @@ def _inverse(covariance: Tensor) -> Tensor:
     damped = covariance.double()
     variances = damped.diagonal()
     variances += (_DAMPING * variances.median()).clamp(min=1e-6 * float(variances.max()) + 1e-20)
-    return torch.cholesky_inverse(torch.linalg.cholesky(damped))
+    return torch.cholesky_inverse(torch.linalg.cholesky(damped).float())
