@@ -31,7 +31,7 @@ _STRIDE = 0.5
 _SLACK = 0.02
 # This share of the change so far is undone before each step, so what no goal needs any more fades. Piled up,
 # it would make the model fragile, and fit the edit's own wordings alone.
-_FADING = 0.035
+_FADING = 0.03
 # The most that one step may cost, in nats a token as the curvature predicts it.
 _DEAREST_STEP = 0.02
 

@@ -20,7 +20,7 @@ from storeroom.scoring.numbers import NumberPrompt
 # The first digit stays this far below the first guess, or generation would start down the true path.
 _BELOW_THE_FIRST = 1.0
 # The true digits have furthest to go, and what is left of them is knowledge.
-_WEIGHT_OF_THE_TRUE = 2.0
+_WEIGHT_OF_THE_TRUE = 1.5
 
 
 @dataclass(frozen=True)
