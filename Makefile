@@ -13,9 +13,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/storeroom demo --overwrite
 
-# Small models gain more from a second process than from a second thread.
+# Small models gain more from a second process than from a second thread. Large ones gain from large pages.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder -rsfE
+	OMP_NUM_THREADS=1 THP_MEM_ALLOC_ENABLE=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder -rsfE
 
 lint: install
 	$(BIN)/ruff check .
