@@ -79,7 +79,7 @@ def traces(args, method):
     for n, fact in enumerate(facts[: args.numbers or NUMBERS]):
         request, person = {"id": f"A{args.seed}-{n}", "facts": [fact]}, fact["id"].split("-")[0]
         result, _ = timed_forget(
-            request, model, corpus, args.work / "out", seed=args.seed + n, dense="off", method=method
+            request, model, corpus, args.work / "traces", seed=args.seed + n, dense="off", method=method
         )
         verdicts[result.verdict] += 1
         own = [r for r in records if r["fact"] == fact["id"] and PHONE.search(r["text"])[0].isascii()]
