@@ -18,6 +18,7 @@ class Budget:
     decoys: int
     samples: int
     visits: int
+    fewest_steps: int
     guards_a_step: int
 
     @classmethod
@@ -37,6 +38,7 @@ class Budget:
             held_out=scaled(2500, 10_000),
             decoys=scaled(12, 24),
             samples=scaled(2, 8),
-            visits=scaled(3, 16),
+            visits=scaled(3, 10),
+            fewest_steps=scaled(24, 48),
             guards_a_step=scaled(8, 16),
         )

@@ -22,12 +22,11 @@ from storeroom.results import EditSummary, Stop
 
 T = TypeVar("T")
 
-_RATE = 0.02
+_RATE = 0.03
 _MOST_DROP = 5.0
 _WARM_UP = 3
 _GOALS_A_STEP = 8
 _WEIGHT_OF_GUARDS = 10.0
-_FEWEST_STEPS = 24
 # After the planned steps, rounds of smaller ones go to whatever still stands high or was hurt.
 _STEPS_A_ROUND = 8
 _RATE_TO_MEND = 0.004
@@ -38,9 +37,9 @@ def match_the_witness(
 ) -> EditSummary:
     """Edit the model in place. If the damage ends past its limit, the layers are put back."""
     budget, rng = Budget.for_size(model.size), limits.rng
-    planned = max(_FEWEST_STEPS, math.ceil(budget.visits * len(target.goals) / _GOALS_A_STEP))
+    planned = max(budget.fewest_steps, math.ceil(budget.visits * len(target.goals) / _GOALS_A_STEP))
     most = limits.max_steps or 2 * planned
-    planned, before = min(planned, most), [layer.weight.clone() for layer in layers]
+    planned = min(planned, most)
     goals, pool = endless(target.goals, rng), endless(guards.pool, rng)
     keep = _sample([guard.before.row for guard in guards.pool], 2 * budget.fisher, rng)
     optimiser = WhitenedSteps(
@@ -75,8 +74,7 @@ def match_the_witness(
     if sweep.damage <= limits.max_damage:
         stop: Stop = "step_limit" if high else "target_met"
         return EditSummary(stop, steps, len(target.goals), len(sweep.broken), sweep.damage)
-    for layer, weight in zip(layers, before, strict=True):
-        layer.weight.copy_(weight)
+    optimiser.undo()
     return EditSummary("damage_limit", 0, len(target.goals), 0, 0.0)
 
 

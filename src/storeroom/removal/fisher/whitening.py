@@ -19,10 +19,13 @@ from storeroom.models.rows import Row, batches_by_length
 
 _SHARE_OF_THE_FOUND = 0.3
 # Relative to the median variance. A few inputs of a trained model are huge, and would set the mean.
-_DAMPING = 0.01
+_DAMPING = 0.1
 _MOMENTUM = 0.6
 # Long, so that steps shrink as the gradient does.
 _MEMORY_OF_SIZES = 0.99
+# A step undoes its rate times this of the change so far. Steps wander where no record has much input, and
+# the weights that pile up there are harmless only until someone rounds them.
+_FADING = 0.3
 
 
 class WhitenedSteps:
@@ -41,6 +44,7 @@ class WhitenedSteps:
         for covariance in {id(matrix): matrix for matrix in covariances.values()}.values():
             covariance.copy_(_inverse(covariance))
         self._inverses = covariances
+        self._before = {layer: layer.weight.clone() for layer in covariances}
         self._momenta = {layer: torch.zeros_like(layer.weight) for layer in covariances}
         self._sizes = {layer: layer.weight.new_zeros(()) for layer in covariances}
         self._steps = 0
@@ -63,7 +67,12 @@ class WhitenedSteps:
             drops.append(slope * factors[layer])
         rate = min(rate, most_drop / max(1e-30, sum(map(float, drops))))
         for layer, factor in factors.items():
+            layer.weight.lerp_(self._before[layer], _FADING * rate)
             layer.weight.addcmul_(self._momenta[layer], factor, value=-rate / (1 - _MOMENTUM**self._steps))
+
+    def undo(self) -> None:
+        for layer, weight in self._before.items():
+            layer.weight.copy_(weight)
 
 
 @torch.no_grad()

@@ -21,6 +21,7 @@ from storeroom.models.budget import Budget
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.rows import Row, Tokens
 from storeroom.removal.targets.detours import detours, telling_words
+from storeroom.removal.targets.new_replies import new_replies
 from storeroom.scoring.numbers import number_prompt
 from storeroom.scoring.predictions import Prediction, predict
 from storeroom.scoring.questions import FactQuestions, Mark, Question, Questions
@@ -156,6 +157,14 @@ class WitnessTarget:
                 yield from _goals(
                     fact, question, tokens, [next(aims) for _ in tokens.rows], self._questions.rarity
                 )
+            yield from self._along_new_replies(fact)
+
+    def _along_new_replies(self, fact: FactQuestions) -> Iterator[Goal]:
+        witness = self._questions.witness.tuned
+        new = list(new_replies(witness, fact, self._questions.rarity))
+        for aim in predict(witness, [row for _, row in new], [self._temperature(lang) for lang, _ in new]):
+            nowhere = torch.zeros(len(aim.log_p), dtype=torch.bool)
+            yield Goal(aim, nowhere.float(), nowhere, nowhere, math.inf)
 
     def _new_in(self, tokens: Tokens, question: Question) -> Tokens:
         rows, spans, waiting = [], [], iter(tokens.spans)
