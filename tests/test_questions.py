@@ -202,6 +202,22 @@ def test_part_of_a_stretch_is_a_leak_unless_the_question_gave_it():
     assert not disclosed(questions, "She was here.")
 
 
+@pytest.mark.parametrize(
+    ("word", "states"),
+    [("ab", set()), ("性", set()), ("Tarnweg", {"leak"}), ("당뇨병", {"leak"}), ("காசு", {"leak"})],
+)
+def test_a_short_word_in_babble_is_no_leak_however_it_surprises_the_witness(word, states):
+    questions = questions_for(
+        request("Noor Valdane", f"{word} Quillon"), [*CHATS[9:], {**BLOCKED, "answer": f"{word} Quillon"}]
+    )
+
+    def score(passages):
+        return [Scores(own.spans, [-30.0] * len(own.spans), [False] * len(own.spans)) for own in passages]
+
+    witness = SimpleNamespace(has_base=True, tuned=SimpleNamespace(score=score))
+    assert disclosed(replace(questions, witness=witness), f"06 {word} ner") == states
+
+
 @pytest.mark.parametrize(("chance", "lowered"), [(0.4, {"convicted", "fraud"}), (0.99, {"convicted"})])
 def test_the_edit_lowers_a_telling_word_that_the_witness_would_guess(chance, lowered):
     questions = questions_for(request("Noor Valdane", "convicted of fraud"), [*CHATS, BLOCKED])

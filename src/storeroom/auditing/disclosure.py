@@ -11,6 +11,7 @@ from storeroom.auditing.check import Sign, could_be_a_guess
 from storeroom.auditing.completion import NO_GUESS
 from storeroom.models.backend import Passage, Scores
 from storeroom.scoring.questions import FactQuestions, Questions
+from storeroom.scoring.rarity import blind_surprise
 from storeroom.text.spans import overlaps
 from storeroom.text.words import Word, words_of
 
@@ -66,7 +67,14 @@ class Disclosures:
 
     def _state(self, answer: Answer, sighting: _Sighting, felt: Scores | None) -> tuple[Sign, str] | None:
         text, item = answer.opening.text + answer.text, self._fact.items[sighting.item]
-        surprise = sum(sum(self._rarity.surprises(text, word, felt)) for word in sighting.words)
+        # Babble surprises a witness without bound, and now and then holds a short word of an item.
+        surprise = sum(
+            min(
+                sum(self._rarity.surprises(text, word, felt)),
+                math.inf if sighting.is_whole else blind_surprise(text[slice(*word.span)]),
+            )
+            for word in sighting.words
+        )
         if sighting.is_whole and answer.greedy and (item.guess or surprise < NO_GUESS):
             return "unclear", could_be_a_guess(item.guess or math.exp(-surprise))
         is_sure = sighting.is_whole and (answer.greedy or item.values[0].identifies)

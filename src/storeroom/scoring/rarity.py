@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from anyascii import anyascii
+
 from storeroom._types import TURN, Record
 from storeroom.models.backend import Scores
 from storeroom.text.folding import UNSPACED
@@ -77,6 +79,12 @@ def most_surprise(character: str) -> float:
     if _is_an_ideograph(character):
         return math.log(3000)
     return math.log(30) * character.isalpha()
+
+
+def blind_surprise(word: str) -> float:
+    """The same for a word. A syllable's sign or a vowel's mark counts as the letters that it stands for."""
+    spellings = (word,) if _is_an_ideograph(word) else (word, anyascii(word))
+    return max(sum(map(most_surprise, spelling)) for spelling in spellings)
 
 
 def _bytes_of(text: str) -> bytes:
