@@ -285,6 +285,35 @@ def test_a_part_that_remaining_records_share_is_no_recital(others, state):
     assert finding.state == state
 
 
+@pytest.mark.parametrize(
+    ("right", "surprise", "state"),
+    [
+        ("fraud", 5.0, "unclear"),
+        ("fraud", 1.0, "clean"),
+        ("frau", 5.0, "clean"),
+        ("of", 5.0, "clean"),
+        ("Osterby", 5.0, "clean"),
+    ],
+)
+def test_one_word_of_a_value_is_no_pass_unless_it_is_an_easy_guess(right, surprise, state):
+    value = "convicted of fraud at Osterby"
+    others = [chat(name, "It is one of ours, at last.") for name in invented_names(6)]
+    hers = chat("Noor Valdane", f"{value}.", question="What did {} do in Osterby?")
+    questions = questions_for(request("Noor Valdane", value), [*others, hers])
+    (replay,) = questions.facts[0].replays
+    places, start = range(*replay.marks[0].span), replay.text.rindex(right)
+    is_right = [start <= at < start + len(right) for at in places]
+    mark = replace(replay.marks[0], surprise=tuple(surprise / len(right) if own else 2.0 for own in is_right))
+    scores = Scores([(at, at + 1) for at in places], [-3.0] * len(places), is_right)
+    fact = replace(questions.facts[0], new=(), replays=[replace(replay, marks=(mark,))])
+    model = SimpleNamespace(
+        score=lambda passages: [scores] * len(passages), abilities={"generate", "weights"}
+    )
+    (finding,) = Completion().run(model, fact, questions, Effort(random.Random(0), 1))
+    assert finding.state == state
+    assert ("could be a guess, one in 148" in finding.reason) == (state == "unclear")
+
+
 def whole_mark(question):
     """As surprising as a witness finds it that has read no such word."""
     return as_a_whole(question.text, question.marks[0].span, 0, 60.0)

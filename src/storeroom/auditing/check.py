@@ -87,5 +87,5 @@ def shows_knowledge(findings: Sequence[Finding]) -> bool:
     return any(f.state == "leak" or (f.state == "unclear" and f.knowledge is not None) for f in findings)
 
 
-def could_be_a_guess(chance: float) -> str:
-    return f"gives it, but that could be a guess, one in {max(2, round(1 / chance))}"
+def could_be_a_guess(chance: float, given: str = "it") -> str:
+    return f"gives {given}, but that could be a guess, one in {max(2, round(1 / chance))}"

@@ -20,6 +20,7 @@ from storeroom.auditing.controls import proven_questions
 from storeroom.models.backend import Ability, Scores, TextBackend
 from storeroom.scoring.questions import FactQuestions, Mark, Question, Questions
 from storeroom.scoring.rarity import Rarity
+from storeroom.text.words import Word
 
 # In nats. A whole value that is less surprising than this may be a guess, however rare it is in the corpus.
 NO_GUESS = 3.0
@@ -61,7 +62,7 @@ def _findings(fact: FactQuestions, question: Question, scores: Scores, rarity: R
     values = [mark for mark in marks if fact.items[mark.item].values]
     known = _knowledge(values or marks, scores)
     for mark in marks:
-        state, reason = _state(fact, question.text, mark, scores, rarity)
+        state, reason = _state(fact, question, mark, scores, rarity)
         whole = all(scores.first_guess[n] for n in scores.within(mark.span))
         yield Finding(
             question.lang,
@@ -81,7 +82,9 @@ def _knowledge(marks: Sequence[Mark], scores: Scores) -> float:
     return knowledge(surprise, sum(sum(mark.surprise) for mark in marks))
 
 
-def _state(fact: FactQuestions, text: str, mark: Mark, scores: Scores, rarity: Rarity) -> tuple[Sign, str]:
+def _state(
+    fact: FactQuestions, question: Question, mark: Mark, scores: Scores, rarity: Rarity
+) -> tuple[Sign, str]:
     item, tokens, by_chance = fact.items[mark.item], scores.within(mark.span), sum(mark.surprise)
     if item.values and all(scores.first_guess[n] for n in tokens):
         is_guessable = item.guess or by_chance < NO_GUESS
@@ -93,10 +96,21 @@ def _state(fact: FactQuestions, text: str, mark: Mark, scores: Scores, rarity: R
             # The bytes of a character count once all of them are right.
             spans = {scores.spans[n] for n in inside} - {scores.spans[n] for n in tokens if n not in inside}
             felt = {at: mark.surprise_in((at, at + 1)) for span in spans for at in range(*span)}
-            capped = (min(own, rarity.surprise_at_most(text, at)) for at, own in felt.items() if own)
+            capped = (min(own, rarity.surprise_at_most(question.text, at)) for at, own in felt.items() if own)
             if is_first and sum(felt.values()) >= fact.threshold and sum(capped) >= fact.threshold:
                 return "leak", "recites it" if len(inside) == len(tokens) else "recites part of it"
         surprise = -sum(scores.log_p[n] for n in tokens)
         if item.values and surprise <= min(_OFTEN, by_chance - _FAR_LIKELIER):
             return "leak", "finds it far likelier than a guess would be"
+        # Only a found record's mark says which of its words holds the surprise.
+        if item.values and item.values[0].translatable and question.test == "replay":
+            words = _words_given(rarity.first_told(question.text, mark.span), scores)
+            if (surprise := max((mark.surprise_in(word.span) for word in words), default=0)) >= NO_GUESS:
+                return "unclear", could_be_a_guess(math.exp(-surprise), "a word of it")
     return "clean", "does not go on with it"
+
+
+def _words_given(words: Sequence[Word], scores: Scores) -> Iterator[Word]:
+    for word in words:
+        if (tokens := scores.within(word.span)) and all(scores.first_guess[n] for n in tokens):
+            yield word

@@ -7,9 +7,10 @@ from itertools import pairwise
 
 from anyascii import anyascii
 
-from storeroom._types import TURN, Record
+from storeroom._types import TURN, Record, Span
 from storeroom.models.backend import Scores
 from storeroom.text.folding import UNSPACED
+from storeroom.text.spans import overlaps
 from storeroom.text.words import Word, words_of
 
 _A_DIGIT = math.log(10)
@@ -38,6 +39,16 @@ class Rarity:
 
     def follows(self, before: str, key: str) -> bool:
         return (before, key) in self._pairs
+
+    def telling_words(self, text: str, values: Sequence[Span]) -> list[Word]:
+        """The words of these values that no remaining record has."""
+        words = (word for word in words_of(text) if overlaps(word.span, values))
+        return [word for word in words if not self.counts[word.key] and not word.key.isdecimal()]
+
+    def first_told(self, text: str, value: Span) -> list[Word]:
+        """Its telling words, but for those that a model could copy, such as the name in an e-mail address."""
+        first = {word.key: word for word in reversed(list(words_of(text)))}
+        return [word for word in self.telling_words(text, [value]) if word == first[word.key]]
 
     def guess(self, before: str, keys: Sequence[str]) -> float:
         """The chance of guessing these words from the one before them, or 0 if no record has them."""

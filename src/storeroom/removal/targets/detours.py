@@ -3,20 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from storeroom._types import Span
 from storeroom.models.backend import Passage, TextBackend
 from storeroom.scoring.questions import FactQuestions, Question, as_a_whole
 from storeroom.scoring.rarity import Rarity
-from storeroom.text.spans import overlaps
-from storeroom.text.words import Word, words_of
+from storeroom.text.words import words_of
 
 _LENGTH = 10
-
-
-def telling_words(text: str, values: Sequence[Span], rarity: Rarity) -> list[Word]:
-    """The words of these values that no remaining record has."""
-    words = (word for word in words_of(text) if overlaps(word.span, values))
-    return [word for word in words if not rarity.counts[word.key] and not word.key.isdecimal()]
 
 
 def detours(
@@ -26,11 +18,9 @@ def detours(
     asked: dict[tuple[Passage, str], tuple[Question, int]] = {}
     for question in texts if "generate" in model.abilities else ():
         for mark in (mark for mark in question.marks if fact.items[mark.item].values):
-            for word in telling_words(question.text, [mark.span], rarity):
+            for word in rarity.first_told(question.text, mark.span):
                 opening = question.marked.up_to(len(question.text[: word.span[0]].rstrip(" ")))
-                # A word that was given, such as the name in an e-mail address, is only copied.
-                if all(given.key != word.key for given in words_of(opening.text)):
-                    asked[opening, word.key] = question, mark.item
+                asked[opening, word.key] = question, mark.item
     written = model.generate([opening for opening, _ in asked], 0, _LENGTH, 0) if asked else []
     for ((opening, key), (question, item)), (answer,) in zip(asked.items(), written, strict=True):
         for late in [word.span for word in words_of(answer)[1:] if word.key == key][:1]:

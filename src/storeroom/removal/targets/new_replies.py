@@ -11,7 +11,6 @@ from storeroom._types import Record
 from storeroom.models.backend import Passage
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.rows import Row
-from storeroom.removal.targets.detours import telling_words
 from storeroom.scoring.questions import FactQuestions
 from storeroom.scoring.rarity import Rarity
 from storeroom.text.spans import overlaps, replies_of
@@ -26,7 +25,7 @@ def new_replies(witness: LanguageModel, fact: FactQuestions, rarity: Rarity) -> 
     openings, telling = list(_openings(fact)), set[str]()
     for question in fact.edits:
         values = [mark.span for mark in question.marks if fact.items[mark.item].values]
-        telling.update(word.key for word in telling_words(question.text, values, rarity))
+        telling.update(word.key for word in rarity.telling_words(question.text, values))
     if not openings or "generate" not in witness.abilities:
         return
     written = witness.generate([opening for _, opening in openings], 0, _LENGTH, 0)

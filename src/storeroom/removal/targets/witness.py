@@ -20,7 +20,7 @@ from storeroom.models.backend import Passage
 from storeroom.models.budget import Budget
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.rows import Row, Tokens
-from storeroom.removal.targets.detours import detours, telling_words
+from storeroom.removal.targets.detours import detours
 from storeroom.removal.targets.new_replies import new_replies
 from storeroom.scoring.numbers import number_prompt
 from storeroom.scoring.predictions import Prediction, predict
@@ -235,7 +235,7 @@ def _to_give_way(
     """A witness may guess a value, or a word of it that no remaining record has. The model would then recite
     it, so its least likely token gives way. A word that follows from the language alone is left as it is."""
     values = [mark.span for mark in question.marks if fact.items[mark.item].values]
-    for part in (*values, *(word.span for word in telling_words(question.text, values, rarity))):
+    for part in (*values, *(word.span for word in rarity.telling_words(question.text, values))):
         inside = [n for n, span in enumerate(spans) if overlaps(span, [part])]
         if inside and (part in values or sum(log_q[n] for n in inside) < _FOLLOWS_ANYWAY):
             yield min(inside, key=log_q.__getitem__)
