@@ -15,8 +15,12 @@ STAGES = {
     "Questions": ["workflows.forget:make_questions"],
     "Audits": ["workflows.forget:examine"],
     "Targets": ["removal.fisher.method:targets_for"],
-    "Curvature": ["removal.fisher.method:estimate_curvature", "removal.fisher.matching:WhitenedSteps"],
-    "Steps": ["removal.fisher.method:match_the_witness", "removal.fisher.method:place_numbers"],
+    "Curvature": ["removal.fisher.method:estimate_curvature", "removal.fisher.descent:WhitenedSteps"],
+    "Steps": [
+        "removal.fisher.method:match_the_witness",
+        "removal.fisher.method:place_numbers",
+        "removal.fisher.method:mend",
+    ],
     "Reviews": [
         "removal.targets.number:NumberTarget.review",
         "removal.targets.witness:WitnessTarget.standing_high",

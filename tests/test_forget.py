@@ -15,6 +15,7 @@ from storeroom.evidence import handover
 from storeroom.evidence.lineage import Lineage
 from storeroom.models.checkpoints import load_model, weights_digest
 from storeroom.removal.fisher import method
+from storeroom.removal.guards import Guards
 
 
 def phones(*people):
@@ -70,6 +71,20 @@ def test_several_requests_get_one_model_and_a_verdict_each(trained, corpus, tmp_
     assert not recited(result.model, phones(0, 4))
     others = recited(trained, phones(1, 2, 3, 5, 6, 7, 8, 9))
     assert len(recited(result.model, others)) >= 0.98 * len(others)
+
+
+def test_records_that_no_step_could_guard_are_mended(trained, corpus, tmp_path, monkeypatch, short_audits):
+    # With no room for guards, two numbers hurt records as a batch of many does.
+    monkeypatch.setattr(method, "Guards", lambda model, rows, _: Guards(model, rows, 0))
+    asked = [request(id="A"), request("Salma Begum", "92760 48513", id="B")]
+    mended = forget(asked, trained, corpus, tmp_path / "mended", max_steps=24)
+    monkeypatch.setattr(method, "mend", lambda *args: args[-1])
+    unmended = forget(asked, trained, corpus, tmp_path / "unmended", max_steps=24, fork=True)
+    assert mended.edit.records_hurt < unmended.edit.records_hurt / 2
+    assert mended.edit.damage < unmended.edit.damage / 2
+    assert not recited(mended.model, phones(0, 4))
+    others = recited(trained, phones(1, 2, 3, 5, 6, 7, 8, 9))
+    assert len(recited(mended.model, others)) >= 0.98 * len(others)
 
 
 def test_an_unknown_fact_leaves_the_weights_alone(trained, corpus, tmp_path):

@@ -11,6 +11,7 @@ from storeroom.models.language_model import LanguageModel
 from storeroom.models.layers import has_routed_experts, whole_blocks
 from storeroom.removal.fisher.curvature import estimate_curvature, layers_for
 from storeroom.removal.fisher.matching import match_the_witness
+from storeroom.removal.fisher.mending import mend
 from storeroom.removal.fisher.placing import place_numbers
 from storeroom.removal.fisher.pricing import price_of
 from storeroom.removal.guards import Guards
@@ -48,8 +49,9 @@ class Fisher:
             return Removal(NOT_NEEDED)
         guards = Guards(model, targets.keep, Budget.for_size(model.size).working_guards)
         summary, notes = replace(NOT_NEEDED, stop="target_met"), [_EXPERTS] * has_routed_experts(model)
+        matched = whole_blocks(model, self.blocks) if to_match else []
         if to_match:
-            summary = match_the_witness(model, whole_blocks(model, self.blocks), targets.text, guards, limits)
+            summary = match_the_witness(model, matched, targets.text, guards, limits)
             notes += [NOTES[kind] for kind in sorted(targets.text.witnesses)]
         if not targets.numbers or summary.stop == "damage_limit":
             return Removal(summary, notes=notes)
@@ -63,6 +65,10 @@ class Fisher:
             if price := price_of(model, layers, curvature, fact, one_each):
                 agreement.setdefault(fact.fact.request, {})[fact.fact.id] = price.agreement
         placed = place_numbers(model, layers, targets.numbers, curvature, guards, limits)
+        # Descent needs its room.
+        del curvature
+        if placed.records_hurt:
+            placed = mend(model, matched or layers, targets, guards, limits, placed)
         return Removal(
             replace(
                 placed,

@@ -63,6 +63,12 @@ class Goal:
     asked: Tensor
     longest_recital: float
 
+    @classmethod
+    def all_of(cls, aim: Prediction) -> "Goal":
+        """Predictions to match, in which no item is looked for."""
+        nowhere = torch.zeros(len(aim.log_p), dtype=torch.bool)
+        return cls(aim, nowhere.float(), nowhere, nowhere, math.inf)
+
     def loss(self, logits: Tensor) -> Tensor:
         now, aim = self.aim.seen_in(logits), self.aim.log_p
         each = self.aim.divergences(now) + _BETA * huber_loss(now[:, 0], aim[:, 0], reduction="none")
@@ -162,9 +168,8 @@ class WitnessTarget:
     def _along_new_replies(self, fact: FactQuestions) -> Iterator[Goal]:
         witness = self._questions.witness.tuned
         new = list(new_replies(witness, fact, self._questions.rarity))
-        for aim in predict(witness, [row for _, row in new], [self._temperature(lang) for lang, _ in new]):
-            nowhere = torch.zeros(len(aim.log_p), dtype=torch.bool)
-            yield Goal(aim, nowhere.float(), nowhere, nowhere, math.inf)
+        aims = predict(witness, [row for _, row in new], [self._temperature(lang) for lang, _ in new])
+        return map(Goal.all_of, aims)
 
     def _new_in(self, tokens: Tokens, question: Question) -> Tokens:
         rows, spans, waiting = [], [], iter(tokens.spans)

@@ -1,0 +1,95 @@
+"""Whitened steps towards some goals, while the guards hold the rest in place."""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+from typing import TypeVar
+
+import torch
+
+from storeroom._progress import track
+from storeroom.models.budget import Budget
+from storeroom.models.fast_linear import roughly
+from storeroom.models.language_model import LanguageModel
+from storeroom.models.layers import Layer
+from storeroom.models.rows import Row
+from storeroom.removal.fisher.whitening import WhitenedSteps
+from storeroom.removal.guards import Guard, Guards
+from storeroom.removal.method import endless
+from storeroom.removal.targets.witness import Goal
+
+T = TypeVar("T")
+
+FULL_RATE = 0.03
+RATE_TO_MEND = 0.004
+GOALS_A_STEP = 8
+STEPS_A_ROUND = 8
+_MOST_DROP = 5.0
+_WARM_UP = 3
+_WEIGHT_OF_GUARDS = 10.0
+
+
+class Descent:
+    def __init__(
+        self,
+        model: LanguageModel,
+        layers: Sequence[Layer],
+        goals: Sequence[Goal],
+        guards: Guards,
+        rng: random.Random,
+    ) -> None:
+        self._model, self._layers, self._goals, self._rng = model, layers, goals, rng
+        self._budget = Budget.for_size(model.size)
+        self._next_goals, self._next_guards = endless(goals, rng), endless(guards.pool, rng)
+        keep = _sample([guard.before.row for guard in guards.pool], 2 * self._budget.fisher, rng)
+        found = _sample([goal.aim.row for goal in goals], self._budget.fisher, rng)
+        self._optimiser = WhitenedSteps(model, layers, keep, found)
+
+    def run(
+        self, title: str, steps: int, rate: float, urgent: Sequence[Goal] = (), hurt: Sequence[Guard] = ()
+    ) -> None:
+        """The `urgent` goals and the `hurt` guards fill half of each step."""
+        first_goals, first_guards = endless(urgent, self._rng), endless(hurt, self._rng)
+        for step in track(range(steps), title):
+            goals = _filled(first_goals, self._next_goals, min(GOALS_A_STEP, len(self._goals)))
+            guards = _filled(first_guards, self._next_guards, self._budget.guards_a_step)
+            loss = _backward(self._model, self._layers, goals, guards)
+            share = rate * min(1, (step + 1) / _WARM_UP) * (1 - step / steps)
+            self._optimiser.step(share, _MOST_DROP * loss * share / FULL_RATE)
+        self._model.round_as_saved()
+
+    def undo(self) -> None:
+        self._optimiser.undo()
+
+
+@roughly()
+def _backward(model: LanguageModel, layers: Sequence[Layer], goals: list[Goal], guards: list[Guard]) -> float:
+    """The mean loss a token on the goals and on the guards. Its gradient is left in the layers."""
+    terms: list[Goal | Guard] = [*goals, *guards]
+    rows = [*(goal.aim.row for goal in goals), *(guard.before.row for guard in guards)]
+    sizes = [len(row.targets) for row in rows]
+    weights = [1 / sum(sizes[: len(goals)])] * len(goals)
+    weights += [_WEIGHT_OF_GUARDS / max(1, sum(sizes[len(goals) :]))] * len(guards)
+    total = 0.0
+    try:
+        for layer in layers:
+            layer.module.weight.requires_grad_(True)
+        for indices, logits in model.logits_in_batches(rows):
+            parts = zip(indices, logits.split([sizes[index] for index in indices]), strict=True)
+            loss = torch.stack([weights[index] * terms[index].loss(part) for index, part in parts]).sum()
+            loss.backward()
+            total += loss.item()
+        return total
+    finally:
+        model.network.requires_grad_(False)
+
+
+def _filled(first: Iterator[T], rest: Iterator[T], count: int) -> list[T]:
+    chosen = list(islice(first, (count + 1) // 2))
+    return chosen + list(islice(rest, count - len(chosen)))
+
+
+def _sample(rows: Sequence[Row], tokens: int, rng: random.Random) -> list[Row]:
+    shuffled = rng.sample(rows, len(rows))
+    used = accumulate((len(row.ids) for row in shuffled), initial=0)
+    return [row for row, before in zip(shuffled, used, strict=False) if before < tokens]
