@@ -25,12 +25,12 @@ _LEFT_ALONE = 1.3
 _MEAN_RANK = (0.47, 0.53)
 # The traces are how far languages differ on the true digits, how far on all ten, and how sure they are. Each
 # is aimed at a random place around these, which offset the lean in wordings that the edit never read.
-_PLACES = (-0.55, 0.25, -0.15)
+_PLACES = (-0.3, 0.55, -0.15)
 _AROUND = 0.6
 _NEAR_ENOUGH = 0.7
 _REVIEWS_FOR_TRACES = 8
 # Each trace's factor: at first, at least and at most.
-_FACTORS = (0.8, 1.15, 1.1)
+_FACTORS = (0.83, 1.2, 1.1)
 _LEAST_FACTOR, _MOST_FACTOR = 0.7, 1.35
 # What a miss of one standard deviation adds to a factor, as a share, and to the true digits' logits.
 _SHARE_FOR_A_MISS = 0.04
