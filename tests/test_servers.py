@@ -231,6 +231,18 @@ def test_a_server_that_fails_midway_gives_an_error_and_no_result(server, tmp_pat
     assert not (tmp_path / "out").exists() and KEY not in str(raised.value) and EMAIL not in str(raised.value)
 
 
+def test_a_trial_that_fails_by_chance_does_not_rule_out_chats(server):
+    route, faults = server.route, [(500, {})] * 3
+
+    def fails_at_first(path, body):
+        if path == "/v1/completions":
+            return 200, {"choices": [{"text": "Well", "finish_reason": "stop"}]}
+        return faults.pop() if faults and path == "/v1/chat/completions" else route(path, body)
+
+    server.route, server.known = fails_at_first, SHOP.chats
+    assert audit(server).verdict == "leak"
+
+
 def test_a_redirect_to_another_server_is_not_followed(start):
     first, second = start(), start()
     moved = (307, {}, ("Location", f"{second.url}/chat/completions"))

@@ -20,6 +20,8 @@ _SECONDS_TO_ANSWER = 300.0
 _PAUSES = (0.5, 1, 2, 4, 8, 16)
 _LONGEST_PAUSE = 60.0
 _WORTH_ANOTHER_TRY = (408, 429, 500, *range(502, 600))
+# llama.cpp answers 500 whenever the model happens to write a broken character.
+_REPEATS_OF_A_TRIAL = 11
 
 
 def checked_address(address: str, allow_remote: bool) -> httpx.URL:
@@ -68,11 +70,14 @@ class Connection:
     def ask(self, path: str, body: dict[str, Any] | None = None, trial: bool = False) -> Any:
         """The JSON that comes back, or None if the server will not take this request.
 
-        In a `trial` of what the server can do, its own failure is such a refusal too.
+        In a `trial` of what the server can do, its own failure is such a refusal too, if it fails every time.
         """
         for pause in (*_PAUSES, None):
             try:
                 response = self._send(path, body)
+                for _ in range(_REPEATS_OF_A_TRIAL * trial):
+                    if response.status_code == 500:
+                        response = self._send(path, body)
             except httpx.ReadTimeout:
                 raise self.fault(f"gave no answer in {_SECONDS_TO_ANSWER:.0f} s") from None
             except httpx.HTTPError as error:
