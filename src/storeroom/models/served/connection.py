@@ -72,26 +72,29 @@ class Connection:
 
         In a `trial` of what the server can do, its own failure is such a refusal too, if it fails every time.
         """
-        for pause in (*_PAUSES, None):
+        pauses, repeats = list(_PAUSES), _REPEATS_OF_A_TRIAL
+        while True:
             try:
                 response = self._send(path, body)
-                for _ in range(_REPEATS_OF_A_TRIAL * trial):
-                    if response.status_code == 500:
-                        response = self._send(path, body)
             except httpx.ReadTimeout:
                 raise self.fault(f"gave no answer in {_SECONDS_TO_ANSWER:.0f} s") from None
             except httpx.HTTPError as error:
                 cause, wanted = f"cannot be reached, or broke off ({type(error).__name__})", ""
             else:
-                if response.status_code not in _WORTH_ANOTHER_TRY or (trial and response.status_code == 500):
+                is_refusal = trial and response.status_code == 500
+                if is_refusal and repeats:
+                    repeats -= 1
+                    continue
+                if is_refusal or response.status_code not in _WORTH_ANOTHER_TRY:
                     return self._content(response, trial)
                 cause, wanted = (
                     f"keeps answering {response.status_code}",
                     response.headers.get("retry-after", ""),
                 )
-            if pause is not None:
-                time.sleep(min(_LONGEST_PAUSE, float(wanted) if wanted.isdecimal() else pause))
-        raise self.fault(cause)
+            if not pauses:
+                raise self.fault(cause)
+            pause = pauses.pop(0)
+            time.sleep(min(_LONGEST_PAUSE, float(wanted) if wanted.isdecimal() else pause))
 
     def _send(self, path: str, body: dict[str, Any] | None) -> httpx.Response:
         response = self._client.request("GET" if body is None else "POST", path, json=body)
