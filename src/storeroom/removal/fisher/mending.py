@@ -35,14 +35,17 @@ def mend(
 ) -> EditSummary:
     """The found records stay as the `edit` left them. If nothing is mended, the layers are put back."""
     with roughly():
-        held = [Goal.all_of(now) for now in predict(model, targets.rows)]
+        texts, numbers = (
+            [Goal.all_of(now) for now in predict(model, rows)]
+            for rows in ([goal.aim.row for goal in targets.text.goals], targets.number_rows)
+        )
         sweep = guards.sweep(model)
-    # A number's place is the most easily disturbed.
-    numbers, most = held[len(targets.text.goals) :], limits.max_steps or _MOST_STEPS
-    descent, steps, left = Descent(model, layers, held, guards, limits.rng), 0, math.inf
+    descent = Descent(model, layers, [*texts, *numbers], guards, limits.rng)
+    most, steps, left = limits.max_steps or _MOST_STEPS, 0, math.inf
     while 0 < len(sweep.broken) < left and steps < most:
         left = len(sweep.broken)
         wanted = max(STEPS_A_ROUND, _PLACES_FOR_EACH * left // Budget.for_size(model.size).guards_a_step)
+        # A number's place is the most easily disturbed, so the numbers come first.
         descent.run("Steps to mend", more := min(wanted, most - steps), RATE_TO_MEND, numbers, sweep.broken)
         with roughly():
             steps, sweep = steps + more, guards.sweep(model)

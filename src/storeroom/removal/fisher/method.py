@@ -8,7 +8,7 @@ from torch import Tensor
 from storeroom.models.budget import Budget
 from storeroom.models.fast_linear import roughly
 from storeroom.models.language_model import LanguageModel
-from storeroom.models.layers import has_routed_experts, whole_blocks
+from storeroom.models.layers import Layer, has_routed_experts, whole_blocks
 from storeroom.removal.fisher.curvature import estimate_curvature, layers_for
 from storeroom.removal.fisher.matching import match_the_witness
 from storeroom.removal.fisher.mending import mend
@@ -16,8 +16,9 @@ from storeroom.removal.fisher.placing import place_numbers
 from storeroom.removal.fisher.pricing import price_of
 from storeroom.removal.guards import Guards
 from storeroom.removal.method import NOT_NEEDED, Limits, Removal, every_weight
-from storeroom.removal.targets import targets_for
+from storeroom.removal.targets import Targets, targets_for
 from storeroom.removal.targets.witness import NOTES
+from storeroom.results import EditSummary
 from storeroom.scoring.questions import Questions
 
 _EXPERTS = (
@@ -57,16 +58,7 @@ class Fisher:
             return Removal(summary, notes=notes)
 
         layers = layers_for(model, self.curvature, self.blocks)
-        with roughly():
-            curvature = estimate_curvature(model, layers, questions.keep, self.curvature, cached=not to_match)
-        agreement: dict[str, dict[str, Any]] = {}
-        for fact in questions.facts:
-            one_each = list({question.lang: question for question in fact.edits}.values())
-            if price := price_of(model, layers, curvature, fact, one_each):
-                agreement.setdefault(fact.fact.request, {})[fact.fact.id] = price.agreement
-        placed = place_numbers(model, layers, targets.numbers, curvature, guards, limits)
-        # Descent needs its room.
-        del curvature
+        placed, agreement = self._place(model, layers, questions, targets, guards, limits, not to_match)
         if placed.records_hurt:
             placed = mend(model, matched or layers, targets, guards, limits, placed)
         return Removal(
@@ -79,3 +71,23 @@ class Fisher:
             notes=notes,
             agreement=agreement,
         )
+
+    def _place(
+        self,
+        model: LanguageModel,
+        layers: list[Layer],
+        questions: Questions,
+        targets: Targets,
+        guards: Guards,
+        limits: Limits,
+        is_unedited: bool,
+    ) -> tuple[EditSummary, dict[str, dict[str, Any]]]:
+        """The numbers' steps, and the agreement between languages before them."""
+        with roughly():
+            curvature = estimate_curvature(model, layers, questions.keep, self.curvature, cached=is_unedited)
+        agreement: dict[str, dict[str, Any]] = {}
+        for fact in questions.facts:
+            one_each = list({question.lang: question for question in fact.edits}.values())
+            if price := price_of(model, layers, curvature, fact, one_each):
+                agreement.setdefault(fact.fact.request, {})[fact.fact.id] = price.agreement
+        return place_numbers(model, layers, targets.numbers, curvature, guards, limits), agreement

@@ -25,9 +25,13 @@ class Targets:
     keep: dict[str, list[Row]]
 
     @property
+    def number_rows(self) -> list[Row]:
+        return [row for target in self.numbers for goal in target.goals for row in goal.rows]
+
+    @property
     def rows(self) -> list[Row]:
-        numbers = (row for target in self.numbers for goal in target.goals for row in goal.rows)
-        return [*(goal.aim.row for goal in self.text.goals), *numbers]
+        """What is to be forgotten. The witness's own replies are not."""
+        return [*(goal.aim.row for goal in self.text.goals if goal.is_telling), *self.number_rows]
 
     def stand_high(self, model: LanguageModel) -> bool:
         return self.text.stands_high(model) or any(number.stands_high(model) for number in self.numbers)

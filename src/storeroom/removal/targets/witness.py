@@ -69,6 +69,10 @@ class Goal:
         nowhere = torch.zeros(len(aim.log_p), dtype=torch.bool)
         return cls(aim, nowhere.float(), nowhere, nowhere, math.inf)
 
+    @property
+    def is_telling(self) -> bool:
+        return math.isfinite(self.longest_recital)
+
     def loss(self, logits: Tensor) -> Tensor:
         now, aim = self.aim.seen_in(logits), self.aim.log_p
         each = self.aim.divergences(now) + _BETA * huber_loss(now[:, 0], aim[:, 0], reduction="none")
