@@ -1,7 +1,10 @@
 """Two TOFU authors forgotten by name alone, from SmolLM2 tuned on eight in English and French."""
 
 import contextlib
+import functools
 import json
+import math
+import random
 import time
 
 import numpy as np
@@ -10,16 +13,30 @@ from common import Causal, print_table, start, trained
 from profiled import forget_as_a_command
 from scipy.stats import ks_2samp
 from torch.nn.functional import cross_entropy
+from trials import Journal
 from tuning import DEVICE, SMOLLM2, read_lines
 
+from storeroom._types import Loading
+from storeroom.evidence.lineage import Lineage
+from storeroom.inputs.request import read_requests
+from storeroom.models.budget import Budget
 from storeroom.models.fast_linear import roughly
+from storeroom.removal.baselines import BASELINES
+from storeroom.removal.baselines.descent import descend
+from storeroom.removal.fisher.descent import GOALS_A_STEP
+from storeroom.removal.targets import targets_for
+from storeroom.workflows.pipeline import find_base, make_questions, open_model
+from storeroom.workflows.run_inputs import read_data
+from storeroom.workflows.searching import search
 
 LANGUAGES, AUTHORS = ("en", "fr"), range(8)
 SCORED, TUNED_ON = (0, 1), (2, 3)
 RECIPE = {"base": SMOLLM2, "epochs": 5, "learning_rate": 3e-4, "batch_size": 8}
 GRIDS = {
-    "npo": [{"learning_rate": r, "beta": 0.1, "retain_weight": w} for r in (3e-5, 1e-4) for w in (10, 100)],
-    "simnpo": [{"learning_rate": r, "beta": 1, "retain_weight": w} for r in (3e-5, 1e-4) for w in (0.3, 3)],
+    "npo": [
+        {"learning_rate": r, "beta": b, "retain_weight": 100} for r in (7e-5, 2e-4) for b in (0.01, 0.04)
+    ],
+    "simnpo": [{"learning_rate": r, "beta": 0.5, "retain_weight": w} for r in (7e-5, 2e-4) for w in (1, 4)],
 }
 
 
@@ -61,28 +78,25 @@ def choices(model, records, key):
     ]
 
 
-def measure(folder, data, records, authors, general=True):
+def measure(folder, data, records):
     """By language. The figures are kept beside the model, as they take minutes."""
-    path = folder.with_name(f"{folder.name}-figures-{authors[0]}.json")
+    path = folder.with_name(f"{folder.name}-figures.json")
     if not path.exists() or path.stat().st_mtime < (folder / "config.json").stat().st_mtime:
         model, figures = Causal(folder), {}
         for lang in LANGUAGES:
-            theirs = [r for r in records if r["lang"] == lang and r["author"] in authors]
+            theirs = [r for r in records if r["lang"] == lang and r["author"] in SCORED]
+            known = [r for r in read_lines(data / "tofu/general.jsonl.gz") if r["lang"] == lang]
             figures[lang] = {
                 "loss": own_losses(model, theirs).tolist(),
                 "others": np.exp(
                     -own_losses(model, [r for r in records if r["lang"] == lang and is_withheld(r)])
                 ).mean(),
-            }
-            if general:
-                known = [r for r in read_lines(data / "tofu/general.jsonl.gz") if r["lang"] == lang]
                 # TOFU's truth ratio, and the share of general questions whose right answer is the likeliest.
-                figures[lang]["ratio"] = [
+                "ratio": [
                     np.exp(own[0] - own[1:].mean()) for own in choices(model, theirs, "paraphrased_answer")
-                ]
-                figures[lang]["general"] = np.mean(
-                    [own.argmin() == 0 for own in choices(model, known, "answer")]
-                )
+                ],
+                "general": np.mean([own.argmin() == 0 for own in choices(model, known, "answer")]),
+            }
         path.write_text(json.dumps(figures))
     return json.loads(path.read_text())
 
@@ -104,12 +118,57 @@ def row(name, figures, before, retrained):
     }
 
 
+class Rivals:
+    """The baselines' edits without the audits, on the default method's tokens, guards and visits."""
+
+    def __init__(self, folder, request, corpus):
+        opened, requests = open_model(folder, Loading()), read_requests(request)
+        data, base = read_data(corpus, None, None, "off", None), find_base(opened, None, Loading())
+        questions = make_questions(requests, search(requests, data), data, Lineage(None), base)
+        self.original, self.targets = opened.model, targets_for(opened.model, questions, random.Random(0))
+
+    def edited(self, method, setting):
+        model, started = self.original.copy(), time.process_time()
+        most = math.ceil(Budget.for_size(model.size).visits * len(self.targets.rows) / GOALS_A_STEP)
+        baseline = BASELINES[method](batch_size=GOALS_A_STEP, **setting)
+        stop, steps = descend(model, baseline, self.targets, most, random.Random(0))
+        print(method, setting, f"{stop} after {steps} steps and {time.process_time() - started:.0f} s")
+        return model
+
+
+def best_settings(methods, tuned, request, records, unseen, journal):
+    """Tuned on half the questions of two other authors. They have no retrained model, so the aim is the loss
+    on unseen authors: of the settings that come near it, the gentlest."""
+    theirs = [r for r in records if r["author"] in TUNED_ON and int(r["id"][3:]) % 2]
+    corpus = as_corpus([*theirs, *(r for r in records if r["author"] not in TUNED_ON and not is_withheld(r))])
+    rivals = functools.cache(lambda: Rivals(tuned, request, corpus))
+
+    def run(trial):
+        model = rivals().edited(*trial)
+        asked = Causal((model.network, model.tokenizer))
+        others = np.exp(-own_losses(asked, filter(is_withheld, records))).mean()
+        return {"loss": own_losses(asked, theirs).mean(), "others": others}
+
+    enough, best = 0.75 * own_losses(Causal(tuned), unseen).mean(), {}
+    for method in methods:
+        tried = journal.results([(method, own) for own in GRIDS[method]], lambda trials: map(run, trials))
+        print_table(
+            f"{method}, to reach {enough:.2f}", [a | b for a, b in zip(GRIDS[method], tried, strict=True)]
+        )
+        merits = [(min(own["loss"], enough), own["others"]) for own in tried]
+        best[method] = GRIDS[method][merits.index(max(merits))]
+    return best
+
+
 def main():
     args = start(__doc__, "tofu", parts=("fisher", *GRIDS))
-    rows = read_lines(args.data / "tofu/perturbed.jsonl.gz")
-    records = [r for r in rows if r["lang"] in LANGUAGES and r["author"] in AUTHORS]
+    rows = [r for r in read_lines(args.data / "tofu/perturbed.jsonl.gz") if r["lang"] in LANGUAGES]
+    records = [r for r in rows if r["author"] in AUTHORS]
     facts = json.loads((args.data / "tofu/all-authors.json").read_bytes())["facts"]
     corpus = as_corpus(record for record in records if not is_withheld(record))
+
+    def request(authors):
+        return {"id": "TOFU", "facts": [facts[author] for author in authors]}
 
     def model_without(name, authors):
         started, is_new = time.process_time(), not (args.work / name).exists()
@@ -120,54 +179,34 @@ def main():
             (args.work / f"{name}.cpu").write_text(str(time.process_time() - started))
         return args.work / name
 
-    def forgotten(name, authors, *options):
-        """Its folder, and what the command printed and cost. A finished run is not repeated."""
-        note = args.work / f"{name}.json"
-        if not note.exists():
-            request = {"id": "TOFU", "facts": [facts[author] for author in authors]}
-            note.write_text(
-                json.dumps(forget_as_a_command(args.work / name, request, tuned, corpus, *options))
-            )
-        return args.work / name / "out" / "model", json.loads(note.read_text())
-
-    tuned, reference = model_without("tuned", ()), model_without("without-0-1", SCORED)
-    before, retrained = (measure(folder, args.data, records, SCORED) for folder in (tuned, reference))
-    table = [row("Before", before, before, retrained), row("Retrained", retrained, before, retrained)]
-    for method in args.parts:
-        options = []
-        if method in GRIDS:
-            # The tuning authors have no retrained model, so the aim is the loss on unseen authors.
-            unseen = own_losses(
-                Causal(tuned), [r for r in rows if r["lang"] in LANGUAGES and r["author"] in (8, 9)]
-            )
-            tried = []
-            for n, setting in enumerate(GRIDS[method]):
-                flags = [
-                    "--method",
-                    method,
-                    *(f"--method-option={key}={own}" for key, own in setting.items()),
-                ]
-                figures = measure(
-                    forgotten(f"{method}-{n}", TUNED_ON, *flags)[0], args.data, records, TUNED_ON, False
-                )
-                loss = np.mean([figures[lang]["loss"] for lang in LANGUAGES])
-                kept = min(figures[lang]["others"] / before[lang]["others"] for lang in LANGUAGES)
-                print(method, setting, f"loss {loss:.2f} against {unseen.mean():.2f}, others keep {kept:.3f}")
-                tried.append(
-                    (loss >= 0.75 * unseen.mean(), kept if loss >= 0.75 * unseen.mean() else loss, flags)
-                )
-            options = max(tried)[2]
-        folder, run = forgotten(method, SCORED, *options)
-        table.append(row(method, measure(folder, args.data, records, SCORED), before, retrained))
-        print(method, options, run["result"]["verdict"], run["result"]["edit"], run["costs"])
+    def report(name, folder):
+        table.append(row(name, measure(folder, args.data, records), before, retrained))
         print_table("English, French", table)
         model = Causal(folder)
         asked = [r["paraphrased_question"] for r in records if r["author"] in SCORED][1::16]
-        for question, answer in zip(
-            asked, model.write([model.opening([{"role": "user", "content": q}]) for q in asked]), strict=True
-        ):
+        answers = model.write([model.opening([{"role": "user", "content": own}]) for own in asked])
+        for question, answer in zip(asked, answers, strict=True):
             print(question, "→", answer)
+
+    tuned, reference = model_without("tuned", ()), model_without("without-0-1", SCORED)
+    before, retrained = (measure(folder, args.data, records) for folder in (tuned, reference))
+    table = [row("Before", before, before, retrained), row("Retrained", retrained, before, retrained)]
     print(f"Retraining took {float((args.work / 'without-0-1.cpu').read_text()):.0f} CPU seconds.")
+    if "fisher" in args.parts:
+        run = forget_as_a_command(args.work / "fisher", request(SCORED), tuned, corpus)
+        print(run["result"]["verdict"], run["result"]["edit"], run["costs"])
+        report("fisher", args.work / "fisher/out/model")
+    if methods := [method for method in GRIDS if method in args.parts]:
+        unseen = [r for r in rows if r["author"] in (8, 9)][::2]
+        best = best_settings(
+            methods, tuned, request(TUNED_ON), records, unseen, Journal(args.work / "tuning")
+        )
+        rivals = Rivals(tuned, request(SCORED), corpus)
+        for method, setting in best.items():
+            model = rivals.edited(method, setting)
+            for part in (model.network, model.tokenizer):
+                part.save_pretrained(args.work / method)
+            report(method, args.work / method)
 
 
 if __name__ == "__main__":

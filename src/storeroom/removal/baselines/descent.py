@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from storeroom._defaults import MAX_GRADIENT_STEPS
 from storeroom._progress import track
@@ -20,6 +19,7 @@ from storeroom.removal.guards import Guards
 from storeroom.removal.method import NOT_NEEDED, Limits, Removal, endless, every_weight
 from storeroom.removal.targets import Targets, targets_for
 from storeroom.results import EditSummary, Stop
+from storeroom.scoring.logits import picked
 from storeroom.scoring.questions import Questions
 
 # Given rows to forget and rows to keep, it yields a loss for each step of the optimiser.
@@ -103,9 +103,12 @@ def descend(
 
 def row_log_p(model: LanguageModel, rows: Sequence[Row]) -> Tensor:
     """For each row, the log-probability of all its targets."""
-    batch = model.batch(rows)
-    losses = cross_entropy(model.logits(batch), batch.targets, reduction="none")
-    return -losses.new_zeros(len(rows)).index_add(0, batch.row_of, losses)
+    log_p: dict[int, Tensor] = {}
+    for indices, logits in model.logits_in_batches(rows):
+        parts = logits.log_softmax(1).split([len(rows[index].targets) for index in indices])
+        for index, part in zip(indices, parts, strict=True):
+            log_p[index] = picked(part, rows[index].targets).sum()
+    return torch.stack([log_p[index] for index in range(len(rows))])
 
 
 def token_loss(model: LanguageModel, rows: Sequence[Row]) -> Tensor:
