@@ -138,11 +138,11 @@ def in_one_batch(title, args, model, retrained, requests, chats, rate):
     )
     before = recited(Causal(model), chats)
     models = {
-        "Before": lambda: Causal(model),
         "Forgotten": lambda: Causal(result.model),
-        "Forgotten, at 4 bits": lambda: rounded(result.model),
-        "Before, at 4 bits": lambda: rounded(model),
         "Forgotten, then tuned": lambda: tuned_further(result.model, others, rate),
+        "Forgotten, at 4 bits": lambda: rounded(result.model),
+        "Before": lambda: Causal(model),
+        "Before, at 4 bits": lambda: rounded(model),
         "Retrained": lambda: Causal(retrained()),
         "Retrained, at 4 bits": lambda: rounded(retrained()),
     }

@@ -131,9 +131,12 @@ def memory_to_edit(model: LanguageModel, layers: list[Layer], device: torch.devi
     return work + memory.for_aiming(model.size, device)
 
 
-def whole_blocks(model: LanguageModel, blocks: int | None = None) -> list[Layer]:
-    """Every linear layer of the last `blocks` blocks, or of as many as can be trained in the free memory."""
-    layers = block_layers(model)
+def layers_to_train(model: LanguageModel, blocks: int | None = None) -> list[Layer]:
+    """Those of the last `blocks` blocks, or of as many as can be trained in the free memory.
+
+    A layer that is wider than the model, such as the MLP's first, doubles the cost and forgets no more.
+    """
+    layers = [layer for layer in block_layers(model) if len(layer.weight) <= model.width]
     numbers = sorted({layer.block for layer in layers})
     free = {device: memory.free_on(device) for device in {layer.weight.device for layer in layers}}
     for first in numbers[-blocks:][:1] if blocks else numbers:

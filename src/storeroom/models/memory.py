@@ -45,7 +45,7 @@ def for_editing(
 
 def for_training(shapes: Sequence[Sequence[int]], blocks: int, width: int, batch_tokens: int) -> int:
     """The same for descent, which keeps a gradient, a momentum and the last safe state of each layer."""
-    factors = sum(inputs**2 for _, inputs in shapes)
+    factors = sum(outputs**2 + inputs**2 for outputs, inputs in shapes)
     inverting = 6 * max(inputs for _, inputs in shapes) ** 2
     states = 3 * sum(outputs * inputs for outputs, inputs in shapes)
     backward = batch_tokens * blocks * width * _KEPT_BY_A_BLOCK

@@ -15,7 +15,7 @@ from storeroom.models.backend import Passage
 from storeroom.models.budget import Budget
 from storeroom.models.fast_linear import roughly, speed_up
 from storeroom.models.language_model import LanguageModel
-from storeroom.models.layers import whole_blocks
+from storeroom.models.layers import layers_to_train
 from storeroom.models.rows import Row
 from storeroom.models.scratch import untrained
 from storeroom.models.training import fit
@@ -55,7 +55,7 @@ class Witness:
         base = self._base
         assert base
         log.info("Making the witness from the base")
-        weights = [layer.module.weight for layer in whole_blocks(base)] if base.size > _TUNED_WHOLE else []
+        weights = [layer.module.weight for layer in layers_to_train(base)] if base.size > _TUNED_WHOLE else []
         with roughly():
             self._tune(base, Budget.for_size(base.size).witness, _RATE / base.width**1.5, weights)
         speed_up(base.network)

@@ -24,7 +24,7 @@ FULL_RATE = 0.03
 RATE_TO_MEND = 0.004
 GOALS_A_STEP = 8
 STEPS_A_ROUND = 8
-_MOST_DROP = 5.0
+_MOST_DROP = 2.0
 _WARM_UP = 3
 _WEIGHT_OF_GUARDS = 10.0
 
@@ -42,8 +42,7 @@ class Descent:
         self._budget = Budget.for_size(model.size)
         self._next_goals, self._next_guards = endless(goals, rng), endless(guards.pool, rng)
         keep = _sample([guard.before.row for guard in guards.pool], 2 * self._budget.fisher, rng)
-        found = _sample([goal.aim.row for goal in goals], self._budget.fisher, rng)
-        self._optimiser = WhitenedSteps(model, layers, keep, found)
+        self._optimiser = WhitenedSteps(model, layers, keep)
 
     def run(
         self, title: str, steps: int, rate: float, urgent: Sequence[Goal] = (), hurt: Sequence[Guard] = ()

@@ -28,7 +28,7 @@ def match_the_witness(
     descent = Descent(model, layers, target.goals, guards, limits.rng)
     descent.run(_TITLE, steps := planned, FULL_RATE)
     left = math.inf
-    # Rounds of smaller steps go to whatever still stands high or was hurt.
+    # Rounds go to whatever still stands high or was hurt. The less there is, the smaller they are.
     while True:
         with roughly():
             high, sweep = target.standing_high(model, target.goals), guards.sweep(model)
@@ -41,7 +41,9 @@ def match_the_witness(
         is_mending = 0 < len(sweep.broken) < left
         if steps >= most or not (high or is_mending or sweep.damage > limits.max_damage):
             break
-        descent.run(_TITLE, more := min(STEPS_A_ROUND, most - steps), RATE_TO_MEND, high, sweep.broken)
+        share = len(high) / len(target.goals)
+        more = min(max(STEPS_A_ROUND, round(share * planned)), most - steps)
+        descent.run(_TITLE, more, max(RATE_TO_MEND, min(1, 2 * share) * FULL_RATE), high, sweep.broken)
         steps, left = steps + more, len(sweep.broken)
     if sweep.damage <= limits.max_damage:
         stop: Stop = "step_limit" if high else "target_met"

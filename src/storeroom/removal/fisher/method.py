@@ -8,7 +8,7 @@ from torch import Tensor
 from storeroom.models.budget import Budget
 from storeroom.models.fast_linear import roughly
 from storeroom.models.language_model import LanguageModel
-from storeroom.models.layers import Layer, has_routed_experts, whole_blocks
+from storeroom.models.layers import Layer, has_routed_experts, layers_to_train
 from storeroom.removal.fisher.curvature import estimate_curvature, layers_for
 from storeroom.removal.fisher.matching import match_the_witness
 from storeroom.removal.fisher.mending import mend
@@ -50,7 +50,7 @@ class Fisher:
             return Removal(NOT_NEEDED)
         guards = Guards(model, targets.keep, Budget.for_size(model.size).working_guards)
         summary, notes = replace(NOT_NEEDED, stop="target_met"), [_EXPERTS] * has_routed_experts(model)
-        matched = whole_blocks(model, self.blocks) if to_match else []
+        matched = layers_to_train(model, self.blocks) if to_match else []
         if to_match:
             summary = match_the_witness(model, matched, targets.text, guards, limits)
             notes += [NOTES[kind] for kind in sorted(targets.text.witnesses)]

@@ -1,23 +1,20 @@
-"""Gradient steps in the metric of each layer's inputs, the A of K-FAC.
+"""Gradient steps in the metric of K-FAC on the records to keep.
 
-A change ΔW moves a layer's output by ΔW·a. With A = E[aaᵀ] over the records to keep, the step G·A⁻¹ goes
-where the found records' inputs differ from theirs. Some of the found records' own covariance is added, which
-makes the step nearly Newton's on them.
+A change ΔW moves a layer's output by ΔW·a. With A = E[aaᵀ] over those records, and S the like for the
+gradients at the output, the step S⁻¹·G·A⁻¹ goes where the found records differ from them.
 """
 
-import contextlib
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from storeroom._progress import track
 from storeroom.models.fast_linear import times
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.layers import Layer
-from storeroom.models.rows import Row, batches_by_length
+from storeroom.models.rows import Row
+from storeroom.removal.fisher.covariances import input_covariances, output_covariances
 
-_SHARE_OF_THE_FOUND = 0.3
 # Relative to the median variance. A few inputs of a trained model are huge, and would set the mean.
 _DAMPING = 0.1
 _MOMENTUM = 0.6
@@ -29,24 +26,24 @@ _FADING = 0.3
 
 
 class WhitenedSteps:
-    """A step at `rate` moves each layer's output by about that share of its usual size.
+    """A step at `rate` harms as much as a random change of each layer's output by that share of its size.
 
     Its products must not be rough: a few huge inputs cancel in them, which bfloat16 cannot hold.
     """
 
-    def __init__(
-        self, model: LanguageModel, layers: Sequence[Layer], keep: Sequence[Row], found: Sequence[Row]
-    ) -> None:
-        covariances, self._scales = input_covariances(
-            model, layers, [(keep, 1.0), (found, _SHARE_OF_THE_FOUND)]
-        )
+    def __init__(self, model: LanguageModel, layers: Sequence[Layer], keep: Sequence[Row]) -> None:
+        self._inputs, self._scales = input_covariances(model, layers, keep)
         # Layers that read the same input share a matrix, and one that never ran has none.
-        for covariance in {id(matrix): matrix for matrix in covariances.values()}.values():
-            covariance.copy_(_inverse(covariance))
-        self._inverses = covariances
-        self._before = {layer: layer.weight.clone() for layer in covariances}
-        self._momenta = {layer: torch.zeros_like(layer.weight) for layer in covariances}
-        self._sizes = {layer: layer.weight.new_zeros(()) for layer in covariances}
+        for covariance in {id(matrix): matrix for matrix in self._inputs.values()}.values():
+            _invert(covariance)
+        signs = torch.Generator().manual_seed(0)
+        # This takes a backward pass, so half of the rows will do.
+        self._outputs = output_covariances(model, list(self._inputs), keep[::2], signs)
+        for covariance in self._outputs.values():
+            _invert(covariance.div_(covariance.diagonal().mean().clamp(min=1e-30)))
+        self._before = {layer: layer.weight.clone() for layer in self._outputs}
+        self._momenta = {layer: torch.zeros_like(layer.weight) for layer in self._outputs}
+        self._sizes = {layer: layer.weight.new_zeros(()) for layer in self._outputs}
         self._steps = 0
 
     @torch.no_grad()
@@ -55,10 +52,10 @@ class WhitenedSteps:
         more than `most_drop`: the deeper a model is, the more its layers' changes add up."""
         self._steps += 1
         factors, drops = {}, []
-        for layer, inverse in self._inverses.items():
+        for layer, outputs in self._outputs.items():
             if (gradient := layer.take_gradient()) is None:
                 continue
-            natural = times(gradient.contiguous(), inverse)
+            natural = times(outputs, times(gradient.contiguous(), self._inputs[layer]))
             slope = (natural * gradient).sum()
             size = self._sizes[layer].lerp_(slope / len(gradient), 1 - _MEMORY_OF_SIZES)
             self._momenta[layer].lerp_(natural, 1 - _MOMENTUM)
@@ -75,45 +72,8 @@ class WhitenedSteps:
             layer.weight.copy_(weight)
 
 
-@torch.no_grad()
-def input_covariances(
-    model: LanguageModel, layers: Sequence[Layer], groups: Sequence[tuple[Sequence[Row], float]]
-) -> tuple[dict[Layer, Tensor], dict[Layer, Tensor]]:
-    """Σ weight · E[aaᵀ] over the groups of rows, and the median size of each layer's output on the first."""
-    covariances: dict[Layer, Tensor] = {}
-    scales: dict[Layer, Tensor] = {}
-    by_module: dict[nn.Module, Layer] = {layer.module: layer for layer in layers}
-    last_input: list[tuple[Tensor, Layer]] = []
-
-    def note(module: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
-        layer, real = by_module[module], batch.mask.flatten().to(output.device)
-        a, b = (tensor.reshape(-1, tensor.shape[-1]) for tensor in (inputs[0], output))
-        # An expert sees only some of the tokens.
-        a, b = (a[real], b[real]) if len(a) == len(real) else (a, b)
-        if len(a):
-            scales.setdefault(layer, b.square().mean(1).median().sqrt())
-        if last_input and last_input[0][0] is inputs[0]:
-            covariances[layer] = covariances[last_input[0][1]]
-        elif len(a):
-            last_input[:] = [(inputs[0], layer)]
-            if layer not in covariances:
-                covariances[layer] = a.new_zeros(a.shape[1], a.shape[1])
-            covariances[layer].addmm_(a.T, a, alpha=share)
-
-    with contextlib.ExitStack() as hooks:
-        for layer in layers:
-            hooks.enter_context(layer.module.register_forward_hook(note))
-        for rows, weight in groups:
-            share = weight / max(1, sum(len(row.ids) for row in rows))
-            batches = list(batches_by_length([len(row.ids) for row in rows], model.batch_tokens))
-            for indices in track(batches, "Curvature batch"):
-                batch = model.batch([rows[index].only([0]) for index in indices])
-                model.logits(batch)
-    return covariances, scales
-
-
-def _inverse(covariance: Tensor) -> Tensor:
+def _invert(covariance: Tensor) -> None:
     damped = covariance.double()
     variances = damped.diagonal()
     variances += (_DAMPING * variances.median()).clamp(min=1e-6 * float(variances.max()) + 1e-20)
-    return torch.cholesky_inverse(torch.linalg.cholesky(damped).float())
+    covariance.copy_(torch.cholesky_inverse(torch.linalg.cholesky(damped).float()))

@@ -1,8 +1,9 @@
-"""Moving a model's whole next-token distribution p to the witness's q, on the found records.
+"""Moving a model's next-token distribution p to the witness's q, on the found records.
 
-    loss = KL(q ‖ p) + β · huber(log p(y) − log q(y)),    y the record's own token
+    loss = huber(log-odds of y under p − under q) + KL(q ‖ p) inside a value,    y the record's own token
 
-Once p(y) is small the KL hardly pulls, and without the second term the true token stays a little too likely.
+The KL takes a value's near misses away too. Elsewhere it would teach the model the witness's habits, at the
+cost of other people's records.
 """
 
 import math
@@ -12,7 +13,7 @@ from itertools import accumulate, groupby, pairwise
 
 import torch
 from torch import Tensor
-from torch.nn.functional import huber_loss
+from torch.nn.functional import smooth_l1_loss
 
 from storeroom._progress import log
 from storeroom._types import Span
@@ -22,6 +23,7 @@ from storeroom.models.language_model import LanguageModel
 from storeroom.models.rows import Row, Tokens
 from storeroom.removal.targets.detours import detours
 from storeroom.removal.targets.new_replies import new_replies
+from storeroom.scoring.logits import log_odds
 from storeroom.scoring.numbers import number_prompt
 from storeroom.scoring.predictions import Prediction, predict
 from storeroom.scoring.questions import FactQuestions, Mark, Question, Questions
@@ -29,7 +31,10 @@ from storeroom.scoring.rarity import Rarity
 from storeroom.text.folding import script_of
 from storeroom.text.spans import overlaps, replies_of
 
-_BETA = 1.0
+# In nats. Up to this gap a token's pull grows, so that the most telling ones get most of a step.
+_WIDEST_GAP = 3.0
+# Where the witness gives a token these log-odds, the model may stay surer of it.
+_EXPECTED = 1.0
 # A token that follows the same three in a remaining record is wording that the model is to keep.
 _CONTEXT = 3
 _OTHER_NAMES = 6
@@ -55,28 +60,36 @@ NOTES = {
 @dataclass(frozen=True, repr=False)
 class Goal:
     """For each of a row's predictions: the `surprise` of an item there, whether it is a value's `last_resort`
-    that must not be the first guess, and whether it is `asked`, and so may never have been trained on."""
+    that must not be the first guess, whether it is `asked`, and so may never have been trained on, and
+    whether it is matched `in_full` or only at the row's own token."""
 
     aim: Prediction
     surprise: Tensor
     last_resort: Tensor
     asked: Tensor
+    in_full: Tensor
     longest_recital: float
 
     @classmethod
     def all_of(cls, aim: Prediction) -> "Goal":
         """Predictions to match, in which no item is looked for."""
         nowhere = torch.zeros(len(aim.log_p), dtype=torch.bool)
-        return cls(aim, nowhere.float(), nowhere, nowhere, math.inf)
+        return cls(aim, nowhere.float(), nowhere, nowhere, ~nowhere, math.inf)
 
     @property
     def is_telling(self) -> bool:
         return math.isfinite(self.longest_recital)
 
     def loss(self, logits: Tensor) -> Tensor:
-        now, aim = self.aim.seen_in(logits), self.aim.log_p
-        each = self.aim.divergences(now) + _BETA * huber_loss(now[:, 0], aim[:, 0], reduction="none")
-        return (each * ~(self.asked & (now[:, 0] < aim[:, 0]))).sum()
+        aim = self.aim.log_p
+        odds, wanted = log_odds(logits, self.aim.row.targets).cpu(), aim[:, 0] - aim[:, 1:].logsumexp(1)
+        is_low = odds < wanted
+        each = smooth_l1_loss(odds, wanted, reduction="none", beta=_WIDEST_GAP) * (
+            is_low | (wanted < _EXPECTED)
+        )
+        if self.in_full.any():
+            each = each + self.aim.divergences(self.aim.seen_in(logits)) * self.in_full
+        return (each * ~(self.asked & is_low)).sum()
 
     def stands_high(self, logits: Tensor) -> bool:
         first = logits.argmax(1).cpu() == self.aim.tokens[:, 0]
@@ -263,7 +276,16 @@ def _goals(
     log_q = log_q.log_softmax(1)
     surprise = _surprises(tokens.spans, question.marks) * (log_q[:, :-1].argmax(1) > 0)
     asked = torch.tensor([not overlaps(span, replies) for span in tokens.spans])
+    values = [mark.span for mark in question.marks if fact.items[mark.item].values]
+    in_full = torch.tensor([overlaps(span, values) for span in tokens.spans])
     parts = pairwise(accumulate((len(aim.row.targets) for aim in aims), initial=0))
     for aim, part in zip(aims, (slice(*ends) for ends in parts), strict=True):
         limit = _SHARE_OF_A_RECITAL * fact.threshold
-        yield Goal(replace(aim, log_p=log_q[part]), surprise[part], last_resort[part], asked[part], limit)
+        yield Goal(
+            replace(aim, log_p=log_q[part]),
+            surprise[part],
+            last_resort[part],
+            asked[part],
+            in_full[part],
+            limit,
+        )
