@@ -67,7 +67,7 @@ def output_covariances(
         covariances[layer] = g.T @ g + covariances.get(layer, 0)
 
     def tap(layer: Layer, module: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
-        output.requires_grad_().register_hook(partial(add, layer))  # type: ignore[no-untyped-call]
+        output.requires_grad_().register_hook(partial(add, layer))
         return output.clone()
 
     with contextlib.ExitStack() as hooks, roughly():
