@@ -16,9 +16,7 @@ from storeroom.models.rows import Row
 from storeroom.removal.fisher.covariances import input_covariances, output_covariances
 
 # Relative to the median variance. A few inputs of a trained model are huge, and would set the mean.
-_INPUT_DAMPING = 0.1
-# With less, a small model stands rounding worse.
-_OUTPUT_DAMPING = 1.0
+_DAMPING = 0.1
 _MOMENTUM = 0.6
 # Long, so that steps shrink as the gradient does.
 _MEMORY_OF_SIZES = 0.99
@@ -37,12 +35,12 @@ class WhitenedSteps:
         self._inputs, self._scales = input_covariances(model, layers, keep)
         # Layers that read the same input share a matrix, and one that never ran has none.
         for covariance in {id(matrix): matrix for matrix in self._inputs.values()}.values():
-            _invert(covariance, _INPUT_DAMPING)
+            _invert(covariance)
         signs = torch.Generator().manual_seed(0)
         # This takes a backward pass, so half of the rows will do.
         self._outputs = output_covariances(model, list(self._inputs), keep[::2], signs)
         for covariance in self._outputs.values():
-            _invert(covariance.div_(covariance.diagonal().mean().clamp(min=1e-30)), _OUTPUT_DAMPING)
+            _invert(covariance.div_(covariance.diagonal().mean().clamp(min=1e-30)))
         self._before = {layer: layer.weight.clone() for layer in self._outputs}
         self._momenta = {layer: torch.zeros_like(layer.weight) for layer in self._outputs}
         self._sizes = {layer: layer.weight.new_zeros(()) for layer in self._outputs}
@@ -74,8 +72,8 @@ class WhitenedSteps:
             layer.weight.copy_(weight)
 
 
-def _invert(covariance: Tensor, damping: float) -> None:
+def _invert(covariance: Tensor) -> None:
     damped = covariance.double()
     variances = damped.diagonal()
-    variances += (damping * variances.median()).clamp(min=1e-6 * float(variances.max()) + 1e-20)
+    variances += (_DAMPING * variances.median()).clamp(min=1e-6 * float(variances.max()) + 1e-20)
     covariance.copy_(torch.cholesky_inverse(torch.linalg.cholesky(damped).float()))
