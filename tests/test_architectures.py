@@ -52,6 +52,8 @@ def test_pretrained_xlm_roberta_forgets_a_capital(tmp_path):
     # "Moscú" is two tokens, and the model fills two masks with "Petersburg".
     assert result.languages["es"].known_before is False
     assert fill_mask(result.model, "The capital of France is {}.") == "Paris"
+    # Guards that masked only random tokens would leave the other capitals open, and give about 0.1.
+    assert result.languages["es"].damage < 0.04
     assert result.verdict == "inconclusive"
 
 

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -18,14 +18,19 @@ _WRECKED = 1e9
 _ROWS_TO_SHOW_A_PREAMBLE = 8
 
 
-def rows_by_language(model: LanguageModel, records: Sequence[Record], tokens: int) -> dict[str, list[Row]]:
+def rows_by_language(
+    model: LanguageModel,
+    records: Sequence[Record],
+    tokens: int,
+    more_rows: Callable[[Record], Sequence[Row]] = lambda record: (),
+) -> dict[str, list[Row]]:
     """Rows from the first records of each language, `tokens` in all and in equal shares."""
     share = tokens / max(1, len({record.lang for record in records}))
     rng = random.Random(0)
     rows: dict[str, list[Row]] = defaultdict(list)
     used: dict[str, int] = defaultdict(int)
     for record in records:
-        for row in model.text_rows(record, rng) if used[record.lang] < share else ():
+        for row in (*model.text_rows(record, rng), *more_rows(record)) if used[record.lang] < share else ():
             if used[record.lang] < share:
                 rows[record.lang].append(row)
                 used[record.lang] += len(row.ids)

@@ -50,6 +50,9 @@ class Rarity:
         first = {word.key: word for word in reversed(list(words_of(text)))}
         return [word for word in self.telling_words(text, [value]) if word == first[word.key]]
 
+    def rarest_words(self, text: str, count: int) -> list[Word]:
+        return sorted(words_of(text), key=lambda word: self.counts[word.key])[:count]
+
     def guess(self, before: str, keys: Sequence[str]) -> float:
         """The chance of guessing these words from the one before them, or 0 if no record has them."""
         if not keys or not self.counts[keys[0]]:

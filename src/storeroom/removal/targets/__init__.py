@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from storeroom._types import Record
+from storeroom.models.backend import Passage
 from storeroom.models.budget import Budget
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.rows import Row
@@ -14,6 +16,8 @@ from storeroom.scoring.drift import rows_by_language
 from storeroom.scoring.numbers import NumberPrompt, number_prompt
 from storeroom.scoring.questions import FactQuestions, Question, Questions
 from storeroom.scoring.remaining import most_alike_first
+
+_WORDS_TO_MASK = 2
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,8 +42,7 @@ class Targets:
 
 
 def targets_for(model: LanguageModel, questions: Questions, rng: random.Random) -> Targets:
-    budget, texts = Budget.for_size(model.size), (q.text for fact in questions.facts for q in fact.edits)
-    keep = rows_by_language(model, most_alike_first(questions.records_to_keep(), texts), budget.guard_pool)
+    budget, keep = Budget.for_size(model.size), _rows_to_keep(model, questions)
     numbers = [(fact, n) for fact in questions.facts for n, item in enumerate(fact.items) if item.digits]
     # A large model shares its tokens among the numbers, though each gets a prompt in every language.
     tokens = max(budget.numbers // max(1, len(numbers)), budget.numbers_for_each)
@@ -49,6 +52,18 @@ def targets_for(model: LanguageModel, questions: Questions, rng: random.Random) 
         [NumberTarget(model, chosen, rng, budget.decoys) for chosen in prompts if chosen],
         keep,
     )
+
+
+def _rows_to_keep(model: LanguageModel, questions: Questions) -> dict[str, list[Row]]:
+    def rarest_masked(record: Record) -> Sequence[Row]:
+        """A masked model's own task hides a few tokens at random, and so mostly misses the record's fact."""
+        words = questions.rarity.rarest_words(record.text, _WORDS_TO_MASK) if model.masked else []
+        spans = tuple(word.span for word in words)
+        return model.read(Passage(record.text, record.roles, spans)).rows if spans else ()
+
+    texts = (question.text for fact in questions.facts for question in fact.edits)
+    records = most_alike_first(questions.records_to_keep(), texts)
+    return rows_by_language(model, records, Budget.for_size(model.size).guard_pool, rarest_masked)
 
 
 def _number_prompts(model: LanguageModel, fact: FactQuestions, n: int, tokens: int) -> list[NumberPrompt]:
