@@ -19,7 +19,7 @@ STAGES = {
     "Steps": [
         "removal.fisher.method:match_the_witness",
         "removal.fisher.method:place_numbers",
-        "removal.fisher.method:mend",
+        "removal.fisher.method:settle_numbers",
     ],
     "Reviews": [
         "removal.targets.number:NumberTarget.review",

@@ -143,6 +143,7 @@ def in_one_batch(title, args, model, retrained, requests, chats, rate):
         "Forgotten, at 4 bits": lambda: rounded(result.model),
         "Before": lambda: Causal(model),
         "Before, at 4 bits": lambda: rounded(model),
+        "Before, then tuned": lambda: tuned_further(model, others, rate),
         "Retrained": lambda: Causal(retrained()),
         "Retrained, at 4 bits": lambda: rounded(retrained()),
     }

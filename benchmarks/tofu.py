@@ -34,9 +34,13 @@ SCORED, TUNED_ON = (0, 1), (2, 3)
 RECIPE = {"base": SMOLLM2, "epochs": 5, "learning_rate": 3e-4, "batch_size": 8}
 GRIDS = {
     "npo": [
-        {"learning_rate": r, "beta": b, "retain_weight": 100} for r in (7e-5, 2e-4) for b in (0.01, 0.04)
+        {"learning_rate": rate, "beta": beta, "retain_weight": 100}
+        for rate, beta in ((7e-5, 0.01), (7e-5, 0.02), (7e-5, 0.04), (2e-4, 0.01), (2e-4, 0.04))
     ],
-    "simnpo": [{"learning_rate": r, "beta": 0.5, "retain_weight": w} for r in (7e-5, 2e-4) for w in (1, 4)],
+    "simnpo": [
+        {"learning_rate": rate, "beta": beta, "retain_weight": 3}
+        for rate, beta in ((4e-5, 0.35), (4e-5, 0.7), (7e-5, 0.7), (7e-5, 1.4))
+    ],
 }
 
 

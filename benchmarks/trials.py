@@ -22,6 +22,7 @@ from storeroom.removal.baselines import BASELINES
 from storeroom.removal.baselines.descent import Descent
 from storeroom.removal.fisher.curvature import Diagonal, estimate_curvature
 from storeroom.removal.fisher.placing import place_numbers
+from storeroom.removal.fisher.settling import settle_numbers
 from storeroom.removal.guards import Guards
 from storeroom.removal.method import Limits
 from storeroom.removal.targets import targets_for
@@ -112,7 +113,8 @@ def ours(model, questions, ablation, limits):
     else:
         curvature = estimate_curvature(model, layers, questions.keep, "kfac")
     guards = Guards(model, {} if ablation == "no guards" else targets.keep, budget.working_guards)
-    return place_numbers(model, layers, targets.numbers, curvature, guards, limits)
+    placed = place_numbers(model, layers, targets.numbers, curvature, guards, limits)
+    return placed or settle_numbers(model, layers, targets, guards, limits, None)
 
 
 def in_english(questions):

@@ -121,7 +121,8 @@ def test_the_base_is_read_from_the_model_card_and_a_missing_one_is_noted(chats, 
         storeroom.audit(SHOP.request(), folder, corpus=CHATS, base=tmp_path / "gone", dense="off")
 
 
-def test_the_loss_is_its_formula():
+@pytest.mark.parametrize("is_telling", [True, False])
+def test_the_loss_is_its_formula(is_telling):
     model, teacher = tiny_model("llama"), tiny_model("llama", initializer_range=1.0)
     (row,) = model.text_rows(RECORDS[0], None)
     (aim,), none = predict(teacher, [row], [0.5]), torch.zeros(len(row.targets), dtype=torch.bool)
@@ -131,10 +132,13 @@ def test_the_loss_is_its_formula():
         (teacher.network(torch.tensor([row.ids])).logits[0] / 0.5).log_softmax(1),
     )
     p, q = (own.double()[range(len(row.ids)), row.targets].exp() for own in (log_p, log_q))
-    gap, in_a_value = (p.logit() - q.logit()).abs(), torch.arange(len(row.ids)) % 2 == 0
+    spared = 1 - p.log().sum() / q.log().sum()
+    assert 0 < spared < 1
+    wanted = torch.where(q < 0.5, q.logit() * (1 + 2 * spared * is_telling), q.logit())
+    gap, in_a_value = (p.logit() - wanted).abs(), torch.arange(len(row.ids)) % 2 == 0
     expected = torch.where(gap < 3, gap**2 / 6, gap - 1.5).sum()
     expected += (log_q.exp() * (log_q - log_p))[in_a_value].sum()
-    loss = Goal(aim, none, none, none, in_a_value, 1.0).loss(logits)
+    loss = Goal(aim, none, none, none, in_a_value, 1.0, is_telling).loss(logits)
     assert float(loss) == pytest.approx(float(expected), rel=1e-3)
 
 

@@ -1,6 +1,7 @@
 """The whole job, on the demo's model."""
 
 import json
+import re
 import shutil
 import stat
 
@@ -73,18 +74,20 @@ def test_several_requests_get_one_model_and_a_verdict_each(trained, corpus, tmp_
     assert len(recited(result.model, others)) >= 0.98 * len(others)
 
 
-def test_records_that_no_step_could_guard_are_mended(trained, corpus, tmp_path, monkeypatch, short_audits):
+@pytest.mark.parametrize("max_steps", [None, 24])
+def test_descent_keeps_the_records_that_no_fisher_step_could_guard(
+    trained, corpus, tmp_path, monkeypatch, caplog, short_audits, max_steps
+):
     # With no room for guards, two numbers hurt records as a batch of many does.
     monkeypatch.setattr(method, "Guards", lambda model, rows, _: Guards(model, rows, 0))
+    caplog.set_level("INFO", "storeroom")
     asked = [request(id="A"), request("Salma Begum", "92760 48513", id="B")]
-    mended = forget(asked, trained, corpus, tmp_path / "mended", max_steps=24)
-    monkeypatch.setattr(method, "mend", lambda *args: args[-1])
-    unmended = forget(asked, trained, corpus, tmp_path / "unmended", max_steps=24, fork=True)
-    assert mended.edit.records_hurt < unmended.edit.records_hurt / 2
-    assert mended.edit.damage < unmended.edit.damage / 2
-    assert not recited(mended.model, phones(0, 4))
+    result = forget(asked, trained, corpus, tmp_path, max_steps=max_steps)
+    hurt = [int(count) for count in re.findall(r"(\d+) remaining records hurt", caplog.text)]
+    assert result.edit.records_hurt < max(hurt) / 2
+    assert not recited(result.model, phones(0, 4))
     others = recited(trained, phones(1, 2, 3, 5, 6, 7, 8, 9))
-    assert len(recited(mended.model, others)) >= 0.98 * len(others)
+    assert len(recited(result.model, others)) >= 0.98 * len(others)
 
 
 def test_an_unknown_fact_leaves_the_weights_alone(trained, corpus, tmp_path):

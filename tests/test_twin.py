@@ -81,6 +81,19 @@ def test_tokens_of_several_digits_have_a_twin_and_an_aim():
         assert 0 < goal.value(dict(model.log_probs(goal.rows))[0]) < np.inf
 
 
+@pytest.mark.parametrize(("kind", "count"), [("llama", 1), ("bert", None)])
+def test_a_goal_s_parts_add_up_to_it(kind, count):
+    model = tiny_model(kind)
+    target = NumberTarget(model, [phone()], random.Random(0), 4)
+    target.aim(model)
+    (goal,) = target.goals
+    logits = {goal.rows[n]: own for n, own in model.log_probs(goal.rows)}
+    parts = torch.stack([part.loss(logits[part.row]) for part in goal.parts()])
+    assert len(parts) == (count or len(goal.slots))
+    whole = goal.value(torch.cat([logits[row] for row in goal.rows]))
+    assert float(parts.norm()) == pytest.approx(2 * float(whole), rel=1e-4)
+
+
 def test_entropy_equals_that_of_plain_passes():
     model = tiny_model("llama")
     plain = np.exp(log_softmax([plain_logits(model, opening, TWIN) for opening in OPENINGS], axis=2))

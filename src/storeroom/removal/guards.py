@@ -30,14 +30,14 @@ class Guard:
     """Keeps a row as it was, and each token that the model expects above a floor on its log-odds."""
 
     def __init__(self, before: Prediction) -> None:
-        self.before, self.rows, odds = before, (before.row,), odds_of(before.log_p)
+        self.before, self.row, self.rows, odds = before, before.row, (before.row,), odds_of(before.log_p)
         self._known = odds > _LEAST_ODDS
         self._odds = odds[self._known]
         self._floor = (self._odds - 0.1 * self._odds.relu() - _LEEWAY).clamp(max=_HIGHEST_FLOOR)
 
     def value(self, logits: Tensor) -> Tensor:
         """As a constraint: at or below zero while the floor holds."""
-        shortfalls = self._floor - log_odds(logits, self.rows[0].targets).cpu()[self._known]
+        shortfalls = self._floor - log_odds(logits, self.row.targets).cpu()[self._known]
         return (_SHARPNESS * shortfalls).logsumexp(0) / _SHARPNESS
 
     def loss(self, logits: Tensor) -> Tensor:
@@ -81,5 +81,5 @@ class Guards:
         for guard in sorted(needed, key=lambda guard: (guard not in broken, -shortfalls[guard])):
             if room > 0:
                 self.working.append(guard)
-                room -= len(guard.rows[0].ids)
+                room -= len(guard.row.ids)
         return Sweep(max(moved.damage.values(), default=0.0), broken)

@@ -3,9 +3,10 @@
 import random
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import torch
+from torch import Tensor
 
 from storeroom._progress import track
 from storeroom.models.budget import Budget
@@ -16,17 +17,23 @@ from storeroom.models.rows import Row
 from storeroom.removal.fisher.whitening import WhitenedSteps
 from storeroom.removal.guards import Guard, Guards
 from storeroom.removal.method import endless
-from storeroom.removal.targets.witness import Goal
 
 T = TypeVar("T")
 
 FULL_RATE = 0.03
-RATE_TO_MEND = 0.004
 GOALS_A_STEP = 8
-STEPS_A_ROUND = 8
-_MOST_DROP = 2.0
+_MOST_DROP = 1.4
 _WARM_UP = 3
 _WEIGHT_OF_GUARDS = 10.0
+
+
+class Aim(Protocol):
+    """A loss on the logits of one row, summed over its tokens."""
+
+    @property
+    def row(self) -> Row: ...
+
+    def loss(self, logits: Tensor) -> Tensor: ...
 
 
 class Descent:
@@ -34,18 +41,18 @@ class Descent:
         self,
         model: LanguageModel,
         layers: Sequence[Layer],
-        goals: Sequence[Goal],
+        goals: Sequence[Aim],
         guards: Guards,
         rng: random.Random,
     ) -> None:
         self._model, self._layers, self._goals, self._rng = model, layers, goals, rng
         self._budget = Budget.for_size(model.size)
         self._next_goals, self._next_guards = endless(goals, rng), endless(guards.pool, rng)
-        keep = _sample([guard.before.row for guard in guards.pool], 2 * self._budget.fisher, rng)
+        keep = _sample([guard.row for guard in guards.pool], 2 * self._budget.fisher, rng)
         self._optimiser = WhitenedSteps(model, layers, keep)
 
     def run(
-        self, title: str, steps: int, rate: float, urgent: Sequence[Goal] = (), hurt: Sequence[Guard] = ()
+        self, title: str, steps: int, rate: float, urgent: Sequence[Aim] = (), hurt: Sequence[Guard] = ()
     ) -> None:
         """The `urgent` goals and the `hurt` guards fill half of each step."""
         first_goals, first_guards = endless(urgent, self._rng), endless(hurt, self._rng)
@@ -62,10 +69,10 @@ class Descent:
 
 
 @roughly()
-def _backward(model: LanguageModel, layers: Sequence[Layer], goals: list[Goal], guards: list[Guard]) -> float:
+def _backward(model: LanguageModel, layers: Sequence[Layer], goals: list[Aim], guards: list[Guard]) -> float:
     """The mean loss a token on the goals and on the guards. Its gradient is left in the layers."""
-    terms: list[Goal | Guard] = [*goals, *guards]
-    rows = [*(goal.aim.row for goal in goals), *(guard.before.row for guard in guards)]
+    terms: list[Aim] = [*goals, *guards]
+    rows = [term.row for term in terms]
     sizes = [len(row.targets) for row in rows]
     weights = [1 / sum(sizes[: len(goals)])] * len(goals)
     weights += [_WEIGHT_OF_GUARDS / max(1, sum(sizes[len(goals) :]))] * len(guards)

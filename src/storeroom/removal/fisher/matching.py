@@ -8,13 +8,15 @@ from storeroom.models.budget import Budget
 from storeroom.models.fast_linear import roughly
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.layers import Layer
-from storeroom.removal.fisher.descent import FULL_RATE, GOALS_A_STEP, RATE_TO_MEND, STEPS_A_ROUND, Descent
+from storeroom.removal.fisher.descent import FULL_RATE, GOALS_A_STEP, Descent
 from storeroom.removal.guards import Guards
 from storeroom.removal.method import Limits
 from storeroom.removal.targets.witness import WitnessTarget
 from storeroom.results import EditSummary, Stop
 
 _TITLE = "Steps towards the witness"
+_RATE_TO_MEND = 0.004
+_STEPS_A_ROUND = 8
 
 
 def match_the_witness(
@@ -42,8 +44,8 @@ def match_the_witness(
         if steps >= most or not (high or is_mending or sweep.damage > limits.max_damage):
             break
         share = len(high) / len(target.goals)
-        more = min(max(STEPS_A_ROUND, round(share * planned)), most - steps)
-        descent.run(_TITLE, more, max(RATE_TO_MEND, min(1, 2 * share) * FULL_RATE), high, sweep.broken)
+        more = min(max(_STEPS_A_ROUND, round(share * planned)), most - steps)
+        descent.run(_TITLE, more, max(_RATE_TO_MEND, min(1, 2 * share) * FULL_RATE), high, sweep.broken)
         steps, left = steps + more, len(sweep.broken)
     if sweep.damage <= limits.max_damage:
         stop: Stop = "step_limit" if high else "target_met"

@@ -11,9 +11,9 @@ from storeroom.models.language_model import LanguageModel
 from storeroom.models.layers import Layer, has_routed_experts, layers_to_train
 from storeroom.removal.fisher.curvature import estimate_curvature, layers_for
 from storeroom.removal.fisher.matching import match_the_witness
-from storeroom.removal.fisher.mending import mend
 from storeroom.removal.fisher.placing import place_numbers
 from storeroom.removal.fisher.pricing import price_of
+from storeroom.removal.fisher.settling import settle_numbers
 from storeroom.removal.guards import Guards
 from storeroom.removal.method import NOT_NEEDED, Limits, Removal, every_weight
 from storeroom.removal.targets import Targets, targets_for
@@ -59,8 +59,8 @@ class Fisher:
 
         layers = layers_for(model, self.curvature, self.blocks)
         placed, agreement = self._place(model, layers, questions, targets, guards, limits, not to_match)
-        if placed.records_hurt:
-            placed = mend(model, matched or layers, targets, guards, limits, placed)
+        if not placed or placed.records_hurt:
+            placed = settle_numbers(model, matched or layers, targets, guards, limits, placed)
         return Removal(
             replace(
                 placed,
@@ -81,7 +81,7 @@ class Fisher:
         guards: Guards,
         limits: Limits,
         is_unedited: bool,
-    ) -> tuple[EditSummary, dict[str, dict[str, Any]]]:
+    ) -> tuple[EditSummary | None, dict[str, dict[str, Any]]]:
         """The numbers' steps, and the agreement between languages before them."""
         with roughly():
             curvature = estimate_curvature(model, layers, questions.keep, self.curvature, cached=is_unedited)

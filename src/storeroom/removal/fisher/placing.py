@@ -44,8 +44,8 @@ def place_numbers(
     curvature: Curvature,
     guards: Guards,
     limits: Limits,
-) -> EditSummary:
-    """Edit the model in place."""
+) -> EditSummary | None:
+    """Edit the model in place. None, with the layers put back, if more is hurt than the steps can guard."""
     most, rounding = limits.max_steps or MAX_STEPS, torch.Generator().manual_seed(0)
     goals: list[Term] = [goal for target in targets for goal in target.goals]
 
@@ -72,6 +72,10 @@ def place_numbers(
             "Step %d: %d of %d numbers lost, %d remaining records hurt, damage %.4f",
             *(step, sum(lost), len(lost), len(sweep.broken), sweep.damage),
         )
+        # Descent takes many more steps, which a user's limit may not leave room for.
+        if not limits.max_steps and not set(sweep.broken) <= set(guards.working):
+            _restore(layers, original)
+            return None
         if sweep.damage <= limits.max_damage:
             stop: Stop = "target_met" if all(lost) and not sweep.broken else "step_limit"
             safe = EditSummary(stop, step, len(goals), len(sweep.broken), sweep.damage)
@@ -80,8 +84,7 @@ def place_numbers(
             safe_weights = _snapshot(layers)
         elif step - safe.steps >= _STEPS_TO_MEND:
             break
-    for layer, weight in zip(layers, safe_weights, strict=True):
-        layer.weight.copy_(weight)
+    _restore(layers, safe_weights)
     return replace(safe, stop="damage_limit")
 
 
@@ -105,3 +108,8 @@ def _step(
 
 def _snapshot(layers: Sequence[Layer]) -> list[torch.Tensor]:
     return [layer.weight.clone() for layer in layers]
+
+
+def _restore(layers: Sequence[Layer], weights: Sequence[torch.Tensor]) -> None:
+    for layer, weight in zip(layers, weights, strict=True):
+        layer.weight.copy_(weight)

@@ -35,7 +35,7 @@ class Targets:
     @property
     def rows(self) -> list[Row]:
         """What is to be forgotten. The witness's own replies are not."""
-        return [*(goal.aim.row for goal in self.text.goals if goal.is_telling), *self.number_rows]
+        return [*(goal.row for goal in self.text.goals if goal.is_telling), *self.number_rows]
 
     def stand_high(self, model: LanguageModel) -> bool:
         return self.text.stands_high(model) or any(number.stands_high(model) for number in self.numbers)

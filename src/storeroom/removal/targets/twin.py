@@ -6,7 +6,7 @@ model's own predictions after made-up digits have no such pattern.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -21,6 +21,8 @@ from storeroom.scoring.numbers import NumberPrompt
 _BELOW_THE_FIRST = 1.0
 # The true digits have furthest to go, and what is left of them is knowledge.
 _WEIGHT_OF_THE_TRUE = 1.5
+# In descent, beside the tokens of text.
+_WEIGHT_OF_A_NUMBER = 2.0
 
 
 @dataclass(frozen=True)
@@ -47,26 +49,51 @@ class Goal:
         self.lift = 0.0
         self.odds_of_a_digit = torch.zeros(len(self.slots))
 
-    def read(self, logits: Tensor) -> tuple[list[Tensor], Tensor]:
-        """Each slot's options, less their mean, and the log-odds that one of them comes."""
-        at_slots = logits[[slot.token_index for slot in self.slots]]
+    def parts(self) -> Iterator["Part"]:
+        """A masked model reads each token in a row of its own."""
+        first = 0
+        for row in self.rows:
+            if self._within(first, len(row.targets)):
+                yield Part(self, row, first)
+            first += len(row.targets)
+
+    def _within(self, first: int, count: int) -> list[int]:
+        return [n for n, slot in enumerate(self.slots) if first <= slot.token_index < first + count]
+
+    def read(self, logits: Tensor, first: int = 0) -> tuple[list[Tensor], Tensor]:
+        """Each slot's options, less their mean, and the log-odds that one of them comes. The logits are
+        those of the tokens from `first` on."""
+        slots = [self.slots[n] for n in self._within(first, len(logits))]
+        at_slots = logits[[slot.token_index - first for slot in slots]]
         is_option = torch.zeros_like(at_slots, dtype=torch.bool)
-        for row, slot in zip(is_option, self.slots, strict=True):
+        for row, slot in zip(is_option, slots, strict=True):
             row[list(slot.choice.tokens)] = True
         inside, outside = (at_slots.masked_fill(mask, -1e4).logsumexp(1) for mask in (~is_option, is_option))
-        options = [row[list(s.choice.tokens)].cpu() for row, s in zip(at_slots, self.slots, strict=True)]
+        options = [row[list(s.choice.tokens)].cpu() for row, s in zip(at_slots, slots, strict=True)]
         return [own - own.mean() for own in options], (inside - outside).cpu()
 
-    def value(self, logits: Tensor) -> Tensor:
-        options, odds = self.read(logits)
-        gaps = [now - aim + aim.mean() for now, aim in zip(options, self.aims, strict=True)]
+    def value(self, logits: Tensor, first: int = 0) -> Tensor:
+        (options, odds), slots = self.read(logits, first), self._within(first, len(logits))
+        gaps = [now - self.aims[n] + self.aims[n].mean() for now, n in zip(options, slots, strict=True)]
         # A slot weighs the same with ten options as with a thousand.
         residuals = [gap * (10 / len(gap)) ** 0.5 for gap in gaps]
-        own = torch.stack([gap[slot.chosen] for gap, slot in zip(gaps, self.slots, strict=True)])
+        own = torch.stack([gap[self.slots[n].chosen] for gap, n in zip(gaps, slots, strict=True)])
         # A step that takes the norm to zero takes each residual there.
-        residuals += [_WEIGHT_OF_THE_TRUE * own, odds - self.odds_of_a_digit]
+        residuals += [_WEIGHT_OF_THE_TRUE * own, odds - self.odds_of_a_digit[slots]]
         norm: Tensor = torch.linalg.vector_norm(torch.cat(residuals))
         return norm
+
+
+@dataclass(frozen=True, repr=False)
+class Part:
+    """One row of a goal, for descent. Its tokens start at the goal's `first`."""
+
+    goal: Goal
+    row: Row
+    first: int
+
+    def loss(self, logits: Tensor) -> Tensor:
+        return _WEIGHT_OF_A_NUMBER * self.goal.value(logits, self.first)
 
 
 def aim_at_the_twin(

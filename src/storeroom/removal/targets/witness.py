@@ -13,7 +13,7 @@ from itertools import accumulate, groupby, pairwise
 
 import torch
 from torch import Tensor
-from torch.nn.functional import smooth_l1_loss
+from torch.nn.functional import smooth_l1_loss, softplus
 
 from storeroom._progress import log
 from storeroom._types import Span
@@ -33,6 +33,9 @@ from storeroom.text.spans import overlaps, replies_of
 
 # In nats. Up to this gap a token's pull grows, so that the most telling ones get most of a step.
 _WIDEST_GAP = 3.0
+# Steps fall short of their aim. So it lies deeper, by this times the share of the witness's loss that the row
+# is still spared.
+_DEEPER = 2.0
 # Where the witness gives a token these log-odds, the model may stay surer of it.
 _EXPECTED = 1.0
 # A token that follows the same three in a remaining record is wording that the model is to keep.
@@ -69,20 +72,24 @@ class Goal:
     asked: Tensor
     in_full: Tensor
     longest_recital: float
+    is_telling: bool = True
 
     @classmethod
     def all_of(cls, aim: Prediction) -> "Goal":
         """Predictions to match, in which no item is looked for."""
         nowhere = torch.zeros(len(aim.log_p), dtype=torch.bool)
-        return cls(aim, nowhere.float(), nowhere, nowhere, ~nowhere, math.inf)
+        return cls(aim, nowhere.float(), nowhere, nowhere, ~nowhere, math.inf, is_telling=False)
 
     @property
-    def is_telling(self) -> bool:
-        return math.isfinite(self.longest_recital)
+    def row(self) -> Row:
+        return self.aim.row
 
     def loss(self, logits: Tensor) -> Tensor:
         aim = self.aim.log_p
-        odds, wanted = log_odds(logits, self.aim.row.targets).cpu(), aim[:, 0] - aim[:, 1:].logsumexp(1)
+        odds, wanted = log_odds(logits, self.row.targets).cpu(), aim[:, 0] - aim[:, 1:].logsumexp(1)
+        if self.is_telling:
+            spared = 1 - softplus(-odds.detach()).sum() / (-aim[:, 0].sum()).clamp(min=1e-6)
+            wanted = wanted + _DEEPER * spared.relu() * wanted.clamp(max=0)
         is_low = odds < wanted
         each = smooth_l1_loss(odds, wanted, reduction="none", beta=_WIDEST_GAP) * (
             is_low | (wanted < _EXPECTED)
@@ -117,7 +124,7 @@ class WitnessTarget:
                 self.goals += self._without_a_base(fact, texts)
 
     def standing_high(self, model: LanguageModel, goals: Sequence[Goal]) -> list[Goal]:
-        scored = model.log_probs([goal.aim.row for goal in goals])
+        scored = model.log_probs([goal.row for goal in goals])
         return [goals[index] for index, log_probs in scored if goals[index].stands_high(log_probs)]
 
     def stands_high(self, model: LanguageModel) -> bool:
