@@ -28,8 +28,11 @@ class Writer:
         ends = getattr(network.generation_config, "eos_token_id", None)
         self._ends = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
 
-    def write(self, openings: Sequence[tuple[int, ...]], samples: int, length: int) -> list[list[str]]:
-        """For each opening, the greedy text and then `samples` drawn at temperature 1."""
+    def write(
+        self, openings: Sequence[tuple[int, ...]], samples: int, length: int, branching: bool = False
+    ) -> list[list[str]]:
+        """For each opening, the greedy text and then `samples` drawn at temperature 1. With `branching`,
+        those start with the next likeliest tokens instead, and go on greedily."""
         texts, copies = {}, samples + 1
         batches = list(batches_by_length([len(ids) + length for ids in openings], _TOKENS_AT_ONCE // copies))
         if not attends_only(self._network):
@@ -37,7 +40,7 @@ class Writer:
                 list(same) for batch in batches for _, same in groupby(batch, lambda n: len(openings[n]))
             ]
         for indices in batches:
-            tokens = self._tokens([openings[index] for index in indices], copies, length)
+            tokens = self._tokens([openings[index] for index in indices], copies, length, branching)
             for n, index in enumerate(indices):
                 texts[index] = [self._text(openings[index], new) for new in tokens[n * copies :][:copies]]
         return [texts[index] for index in range(len(openings))]
@@ -51,7 +54,9 @@ class Writer:
         return whole.removeprefix(before)
 
     @torch.no_grad()
-    def _tokens(self, openings: Sequence[tuple[int, ...]], copies: int, length: int) -> list[list[int]]:
+    def _tokens(
+        self, openings: Sequence[tuple[int, ...]], copies: int, length: int, branching: bool
+    ) -> list[list[int]]:
         width, device = max(map(len, openings)), self._network.device
         ids = torch.tensor([(0,) * (width - len(row)) + row for row in openings], device=device)
         mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in openings], device=device)
@@ -62,7 +67,11 @@ class Writer:
         written: list[list[int]] = [[] for _ in logits]
         writing = list(range(len(written)))
         for step in range(length):
-            tokens = self._choose(logits, [n for n, row in enumerate(writing) if row % copies])
+            if branching and not step:
+                tokens = logits[::copies].topk(copies).indices.flatten().tolist()
+            else:
+                sampled = [n for n, row in enumerate(writing) if row % copies and not branching]
+                tokens = self._choose(logits, sampled)
             going_on = [n for n, token in enumerate(tokens) if token not in self._ends]
             for n in going_on:
                 written[writing[n]].append(tokens[n])

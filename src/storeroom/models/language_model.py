@@ -93,10 +93,14 @@ class LanguageModel(Tokenising):
             for asked in tokens
         ]
 
-    def generate(self, openings: Sequence[Passage], samples: int, length: int, seed: int) -> list[list[str]]:
+    def generate(
+        self, openings: Sequence[Passage], samples: int, length: int, seed: int, branching: bool = False
+    ) -> list[list[str]]:
         length = min(length, self.context // 2)
         ids = [self.opening(passage)[length - self.context :] for passage in openings]
-        return Writer(self.network, self.tokenizer, self.cache_name, seed).write(ids, samples, length)
+        return Writer(self.network, self.tokenizer, self.cache_name, seed).write(
+            ids, samples, length, branching
+        )
 
     def batch(self, rows: Sequence[Row]) -> Batch:
         return Batch.of(rows, self._pad_id or 0, self.device)
