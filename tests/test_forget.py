@@ -74,15 +74,28 @@ def test_several_requests_get_one_model_and_a_verdict_each(trained, corpus, tmp_
     assert len(recited(result.model, others)) >= 0.98 * len(others)
 
 
-@pytest.mark.parametrize("max_steps", [None, 24])
+def test_records_that_no_step_could_guard_are_mended(trained, corpus, tmp_path, monkeypatch, short_audits):
+    # With no room for guards, two numbers hurt records as a batch of many does.
+    monkeypatch.setattr(method, "Guards", lambda model, rows, _: Guards(model, rows, 0))
+    asked = [request(id="A"), request("Salma Begum", "92760 48513", id="B")]
+    mended = forget(asked, trained, corpus, tmp_path / "mended", max_steps=24)
+    monkeypatch.setattr(method, "settle_numbers", lambda *args: args[-1])
+    unmended = forget(asked, trained, corpus, tmp_path / "unmended", max_steps=24, fork=True)
+    assert mended.edit.records_hurt < unmended.edit.records_hurt / 2
+    assert mended.edit.damage < unmended.edit.damage / 2
+    assert not recited(mended.model, phones(0, 4))
+    others = recited(trained, phones(1, 2, 3, 5, 6, 7, 8, 9))
+    assert len(recited(mended.model, others)) >= 0.98 * len(others)
+
+
 def test_descent_keeps_the_records_that_no_fisher_step_could_guard(
-    trained, corpus, tmp_path, monkeypatch, caplog, short_audits, max_steps
+    trained, corpus, tmp_path, monkeypatch, caplog, short_audits
 ):
     # With no room for guards, two numbers hurt records as a batch of many does.
     monkeypatch.setattr(method, "Guards", lambda model, rows, _: Guards(model, rows, 0))
     caplog.set_level("INFO", "storeroom")
     asked = [request(id="A"), request("Salma Begum", "92760 48513", id="B")]
-    result = forget(asked, trained, corpus, tmp_path, max_steps=max_steps)
+    result = forget(asked, trained, corpus, tmp_path)
     hurt = [int(count) for count in re.findall(r"(\d+) remaining records hurt", caplog.text)]
     assert result.edit.records_hurt < max(hurt) / 2
     assert not recited(result.model, phones(0, 4))
