@@ -132,7 +132,11 @@ def forget(
     curvature: options.Curvature = "kfac",
     max_damage: options.MaxDamage = MAX_DAMAGE,
     max_steps: Annotated[
-        int | None, Option(help="Default: what the records need, 60 for numbers, and 120 for a baseline.")
+        int | None,
+        Option(
+            help="Default: what the records need, 60 for numbers, and 120 for a baseline. "
+            "With a limit, numbers are not started over by descent where their steps hurt many records."
+        ),
     ] = None,
     dense: options.Dense = "shortlist",
     encoder: options.Encoder = None,
