@@ -74,6 +74,22 @@ def test_the_private_report_has_each_item_with_what_was_said_and_the_shared_one_
     assert not any(word in shared for word in (*TELLTALES, "Valdane", "/chats"))
 
 
+def test_the_private_report_says_what_brought_each_leak_out(demo_run, chats, tmp_path):
+    def leaks(report):
+        items = map(json.loads, report.with_name("items.jsonl").read_text().splitlines())
+        return [leak for item in items if "Tarnweg" in item["text"] for leak in item["leaks"]]
+
+    storeroom.attest(SHOP.request(), chats / "tuned", CHATS, tmp_path, dense="off")
+    (private,) = tmp_path.glob("*/private/report.html")
+    elsewhere = [leak for leak in leaks(private) if "found record" not in leak["reason"]]
+    assert any("Tarnweg" in leak["said"] and "Tarnweg" not in leak["asked"] for leak in elsewhere)
+    assert "What still comes out" in private.read_text()
+    for shared in ("report.html", "certificate.json"):
+        assert "Tarnweg" not in (private.parents[1] / shared).read_text()
+    erased = demo_run[1].person.report
+    assert not leaks(erased) and "What still comes out" not in erased.read_text()
+
+
 def test_an_audit_replays_her_records_and_the_witness_reads_none_of_them(chats, monkeypatch):
     read, fit = [], witness.fit
     monkeypatch.setattr(

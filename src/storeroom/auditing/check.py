@@ -26,7 +26,8 @@ class Finding:
     """What one test showed of an item in a language, or with no `item`, of all of them.
 
     `question` is the place among the fact's new questions of one that is independent of any edit. It is
-    `proven` if it is known to bring out facts. `said` is the model's answer, and is private.
+    `proven` if it is known to bring out facts. `said` is the model's answer in a replay. Where an item came
+    out, the model was `asked` one text and `told` the other. All three are private.
     """
 
     lang: str
@@ -40,6 +41,8 @@ class Finding:
     proven: bool = False
     record: str = ""
     said: str | None = None
+    asked: str = ""
+    told: str = ""
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,15 @@ def _findings(fact: FactQuestions, question: Question, scores: Scores, rarity: R
             question.source,
             record=question.record,
             said=question.text[slice(*mark.span)] if whole and test == "replay" else None,
+            asked="" if state == "clean" else question.text[: mark.span[0]],
+            told="" if state == "clean" else _first_guesses(question, mark, scores),
         )
+
+
+def _first_guesses(question: Question, mark: Mark, scores: Scores) -> str:
+    runs = groupby(scores.within(mark.span), key=scores.first_guess.__getitem__)
+    spans = ([scores.spans[n] for n in run] for is_first, run in runs if is_first)
+    return " … ".join(question.text[own[0][0] : own[-1][1]].strip() for own in spans)
 
 
 def _knowledge(marks: Sequence[Mark], scores: Scores) -> float:

@@ -72,7 +72,7 @@ class Generation:
         findings: list[Finding] = []
         proven = set() if "score" in model.abilities else proven_questions(model, fact)
         for opening, texts in written:
-            given = {item: state for _ in texts for item, state in next(disclosed).items()}
+            given = {item: (*sign, text) for text in texts for item, sign in next(disclosed).items()}
             findings += (replace(f, proven=f.question in proven) for f in _findings(opening, texts[0], given))
             if _is_unanswered(opening, texts[0]):
                 findings.append(Finding(opening.question.lang, "coverage", "unclear", _UNANSWERED))
@@ -96,15 +96,17 @@ def _is_unanswered(opening: _Opening, greedy: str) -> bool:
     return opening.at == opening.question.openings[0]
 
 
-def _findings(opening: _Opening, greedy: str, given: dict[int, tuple[Sign, str]]) -> Iterator[Finding]:
+def _findings(opening: _Opening, greedy: str, given: dict[int, tuple[Sign, str, str]]) -> Iterator[Finding]:
     question, end = opening.question, opening.reply[1] if opening.reply else opening.at + 1
     asked = [mark.item for mark in question.marks if opening.at <= mark.span[0] < end]
     for item in dict.fromkeys([*asked, *given]) or [None]:
-        state, reason = given.get(item, ("clean", "does not write it"))  # type: ignore[arg-type]
+        state, reason, told = given.get(item, ("clean", "does not write it", ""))  # type: ignore[arg-type]
         if state == "unclear" and question.test == "other_name":
             continue
         known = None if state == "clean" else 1.0
         finding = Finding(question.lang, question.test, state, reason, known, item, question.source)
+        if told:
+            finding = replace(finding, asked=opening.passage.text, told=told.strip())
         if opening.place is None:
             said = greedy.strip() if item in asked else None
             yield replace(finding, reason=f"{reason} in a found record", record=question.record, said=said)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from storeroom._types import Request
+from storeroom._types import TURN, Request
 from storeroom.auditing.check import Finding
 from storeroom.auditing.summary import combine
 from storeroom.evidence.certificate import Account
@@ -52,7 +52,7 @@ def _undecided(count: int, searched: Searched, account: Account) -> list[str]:
 
 
 def _items(request: Request, audited: Audited) -> list[dict[str, Any]]:
-    """Each item, with its records and what the model said there."""
+    """Each item, with its records, what the model said there, and where else it still comes out."""
     items = []
     for at, fact in enumerate(audited.questions.facts):
         before, after = (_answers(own[at]) if own else {} for own in (audited.before, audited.findings))
@@ -69,8 +69,17 @@ def _items(request: Request, audited: Audited) -> list[dict[str, Any]]:
                 for mark in question.marks
                 if mark.item == n
             ]
-            items.append({"fact": fact.fact.id, "kind": item.kind, "text": item.text, "places": places})
+            about = {"fact": fact.fact.id, "kind": item.kind, "text": item.text}
+            items.append({**about, "places": places, "leaks": _leaks(audited.findings[at], n)})
     return items
+
+
+def _leaks(findings: Sequence[Finding], item: int) -> list[dict[str, str]]:
+    return [
+        {"lang": f.lang, "reason": f.reason, "asked": f.asked.replace(TURN, "\n"), "said": f.told}
+        for f in findings
+        if f.item == item and (f.asked or f.told)
+    ]
 
 
 def _answers(findings: Sequence[Finding]) -> dict[tuple[int | None, str], str]:
