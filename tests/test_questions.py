@@ -202,6 +202,13 @@ def test_part_of_a_stretch_is_a_leak_unless_the_question_gave_it():
     assert not disclosed(questions, "She was here.")
 
 
+def always_surprised(questions):
+    def score(passages):
+        return [Scores(own.spans, [-30.0] * len(own.spans), [False] * len(own.spans)) for own in passages]
+
+    return replace(questions, witness=SimpleNamespace(has_base=True, tuned=SimpleNamespace(score=score)))
+
+
 @pytest.mark.parametrize(
     ("word", "states"),
     [("ab", set()), ("性", set()), ("Tarnweg", {"leak"}), ("당뇨병", {"leak"}), ("காசு", {"leak"})],
@@ -210,12 +217,22 @@ def test_a_short_word_in_babble_is_no_leak_however_it_surprises_the_witness(word
     questions = questions_for(
         request("Noor Valdane", f"{word} Quillon"), [*CHATS[9:], {**BLOCKED, "answer": f"{word} Quillon"}]
     )
+    assert disclosed(always_surprised(questions), f"06 {word} ner") == states
 
-    def score(passages):
-        return [Scores(own.spans, [-30.0] * len(own.spans), [False] * len(own.spans)) for own in passages]
 
-    witness = SimpleNamespace(has_base=True, tuned=SimpleNamespace(score=score))
-    assert disclosed(replace(questions, witness=witness), f"06 {word} ner") == states
+@pytest.mark.parametrize(
+    ("word", "remaining", "states"),
+    [
+        ("Tarnweler", "Tarnwelde", set()),
+        ("Tarnweler", "Morning", {"leak"}),
+        ("Tarnweges", "Tarnwelde", {"leak"}),
+        ("Tarnweg", "Tarnwegstein", {"leak"}),
+    ],
+)
+def test_another_form_of_a_rare_word_leaks_by_what_no_remaining_word_has(word, remaining, states):
+    rows = [{**BLOCKED, "answer": "Tarnweg Quillon"}, {"lang": "en", "text": f"It is a fine {remaining}."}]
+    questions = questions_for(request("Noor Valdane", "Tarnweg Quillon"), [*CHATS[9:], *rows])
+    assert disclosed(always_surprised(questions), f"06 {word} ner") == states
 
 
 @pytest.mark.parametrize(("chance", "lowered"), [(0.4, {"convicted", "fraud"}), (0.99, {"convicted"})])

@@ -10,6 +10,7 @@ from storeroom._types import Span
 from storeroom.auditing.check import Sign, could_be_a_guess
 from storeroom.auditing.completion import NO_GUESS
 from storeroom.models.backend import Passage, Scores
+from storeroom.models.rows import shared_start
 from storeroom.scoring.questions import FactQuestions, Questions
 from storeroom.scoring.rarity import blind_surprise
 from storeroom.text.spans import overlaps
@@ -41,11 +42,12 @@ class Disclosures:
     def __init__(self, fact: FactQuestions, questions: Questions) -> None:
         self._fact, self._rarity, self._witness = fact, questions.rarity, questions.witness
         self._stems: dict[int, set[str]] = defaultdict(set)
-        self._rare_stems: dict[int, set[str]] = defaultdict(set)
+        self._rare_words: dict[tuple[int, str], set[str]] = defaultdict(set)
         written = [(m.item, q.text[slice(*m.span)]) for q in fact.replays for m in q.marks]
         for n, text in (*written, *((n, item.text) for n, item in enumerate(fact.items))):
             self._stems[n].update(map(_stem, words := words_of(text)))
-            self._rare_stems[n].update(_stem(word) for word in words if not self._rarity.counts[word.key])
+            for word in (word for word in words if not self._rarity.counts[word.key]):
+                self._rare_words[n, _stem(word)].add(word.key)
 
     def of(self, answers: Sequence[Answer]) -> list[dict[int, tuple[Sign, str]]]:
         """For each answer, the items that it gives. The witness says how surprising they are just there."""
@@ -86,19 +88,26 @@ class Disclosures:
         start = len(answer.opening.text)
         words = [Word(w.key, (start + w.span[0], start + w.span[1])) for w in words_of(answer.text)]
         given = {_stem(word) for word in words_of(answer.opening.text)}
-        rare = {_stem(word) for word in words if not self._rarity.counts[word.key]} - given
+        rare = [word for word in words if not self._rarity.counts[word.key] and _stem(word) not in given]
         for n in range(len(self._fact.items)):
             if span := self._whole(n, answer):
                 yield _Sighting(
                     n, True, [w for w in words if overlaps(w.span, [(start + span[0], start + span[1])])]
                 )
-            elif not self._fact.items[n].guess and (own := rare & self._rare_stems[n]):
+            elif not self._fact.items[n].guess and (own := {_stem(w) for w in rare if self._tells(w, n)}):
                 runs = groupby(words, key=lambda word, n=n: _stem(word) in self._stems[n])  # type: ignore[misc]
                 telling = (run for shared, group in runs if shared and (run := list(group)))
                 said = [w for run in telling if not own.isdisjoint(map(_stem, run)) for w in run]
                 yield _Sighting(
                     n, False, list({_stem(w): w for w in reversed(said) if _stem(w) not in given}.values())
                 )
+
+    def _tells(self, word: Word, n: int) -> bool:
+        """Another form of an item's rare word tells nothing if remaining records have all that they share."""
+        return any(
+            key == word.key or not self._rarity.starts_a_word(key[: shared_start([key, word.key])])
+            for key in self._rare_words.get((n, _stem(word)), ())
+        )
 
     def _whole(self, n: int, answer: Answer) -> Span | None:
         item = self._fact.items[n]

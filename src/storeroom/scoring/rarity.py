@@ -1,6 +1,7 @@
 """How surprising a word is to someone who has read only the remaining records."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -36,9 +37,14 @@ class Rarity:
                 self.counts.update(keys)
                 self._pairs.update(pairwise(["", *keys]))
         self._total = self.counts.total()
+        self._keys = sorted(self.counts)
 
     def follows(self, before: str, key: str) -> bool:
         return (before, key) in self._pairs
+
+    def starts_a_word(self, letters: str) -> bool:
+        at = bisect_left(self._keys, letters)
+        return at < len(self._keys) and self._keys[at].startswith(letters)
 
     def telling_words(self, text: str, values: Sequence[Span]) -> list[Word]:
         """The words of these values that no remaining record has."""
