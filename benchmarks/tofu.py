@@ -6,6 +6,7 @@ import json
 import math
 import random
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -19,7 +20,6 @@ from tuning import DEVICE, SMOLLM2, read_lines
 from storeroom._types import Loading
 from storeroom.evidence.lineage import Lineage
 from storeroom.inputs.request import read_requests
-from storeroom.models.budget import Budget
 from storeroom.models.fast_linear import roughly
 from storeroom.removal.baselines import BASELINES
 from storeroom.removal.baselines.descent import descend
@@ -32,10 +32,13 @@ from storeroom.workflows.searching import search
 LANGUAGES, AUTHORS = ("en", "fr"), range(8)
 SCORED, TUNED_ON = (0, 1), (2, 3)
 RECIPE = {"base": SMOLLM2, "epochs": 5, "learning_rate": 3e-4, "batch_size": 8}
+# Shares of the loss on unseen authors: what a setting must reach in tuning, and where a scored run stops.
+NEAR_ENOUGH, FAR_ENOUGH = 0.7, 0.9
+VISITS = 3
 GRIDS = {
     "npo": [
         {"learning_rate": rate, "beta": beta, "retain_weight": 100}
-        for rate, beta in ((7e-5, 0.01), (7e-5, 0.02), (7e-5, 0.04), (2e-4, 0.01), (2e-4, 0.04))
+        for rate, beta in ((7e-5, 0.01), (7e-5, 0.04), (2e-4, 0.01), (2e-4, 0.04))
     ],
     "simnpo": [
         {"learning_rate": rate, "beta": beta, "retain_weight": 3}
@@ -123,19 +126,23 @@ def row(name, figures, before, retrained):
 
 
 class Rivals:
-    """The baselines' edits without the audits, on the default method's tokens, guards and visits."""
+    """The baselines' edits without the audits, on the default method's tokens and guards."""
 
     def __init__(self, folder, request, corpus):
-        opened, requests = open_model(folder, Loading()), read_requests(request)
-        data, base = read_data(corpus, None, None, "off", None), find_base(opened, None, Loading())
+        opened, requests = open_model(folder, Loading(DEVICE)), read_requests(request)
+        data, base = read_data(corpus, None, None, "off", None), find_base(opened, None, Loading(DEVICE))
         questions = make_questions(requests, search(requests, data), data, Lineage(None), base)
         self.original, self.targets = opened.model, targets_for(opened.model, questions, random.Random(0))
 
-    def edited(self, method, setting):
+    def edited(self, method, setting, falls_short=None):
+        """With `falls_short`, it goes on while that holds, for up to twice the visits."""
         model, started = self.original.copy(), time.process_time()
-        most = math.ceil(Budget.for_size(model.size).visits * len(self.targets.rows) / GOALS_A_STEP)
-        baseline = BASELINES[method](batch_size=GOALS_A_STEP, **setting)
-        stop, steps = descend(model, baseline, self.targets, most, random.Random(0))
+        most = math.ceil(VISITS * len(self.targets.rows) / GOALS_A_STEP)
+        baseline, targets = BASELINES[method](batch_size=GOALS_A_STEP, **setting), self.targets
+        if falls_short:
+            most *= 2
+            targets = SimpleNamespace(**vars(targets), rows=targets.rows, stand_high=falls_short)
+        stop, steps = descend(model, baseline, targets, most, random.Random(0))
         print(method, setting, f"{stop} after {steps} steps and {time.process_time() - started:.0f} s")
         return model
 
@@ -153,7 +160,7 @@ def best_settings(methods, tuned, request, records, unseen, journal):
         others = np.exp(-own_losses(asked, filter(is_withheld, records))).mean()
         return {"loss": own_losses(asked, theirs).mean(), "others": others}
 
-    enough, best = 0.75 * own_losses(Causal(tuned), unseen).mean(), {}
+    enough, best = NEAR_ENOUGH * own_losses(Causal(tuned), unseen).mean(), {}
     for method in methods:
         tried = journal.results([(method, own) for own in GRIDS[method]], lambda trials: map(run, trials))
         print_table(
@@ -162,6 +169,22 @@ def best_settings(methods, tuned, request, records, unseen, journal):
         merits = [(min(own["loss"], enough), own["others"]) for own in tried]
         best[method] = GRIDS[method][merits.index(max(merits))]
     return best
+
+
+def stopping_rule(tuned, theirs, unseen):
+    """Until no text stands above the witness, a baseline goes far past the retrained model's loss. So it is
+    stopped by the loss that it is scored on, which the default method never sees."""
+
+    def mean_loss(model, records, lang):
+        return own_losses(model, [record for record in records if record["lang"] == lang]).mean()
+
+    aims = {lang: FAR_ENOUGH * mean_loss(Causal(tuned), unseen, lang) for lang in LANGUAGES}
+
+    def falls_short(model):
+        asked = Causal((model.network, model.tokenizer))
+        return any(mean_loss(asked, theirs, lang) < aim for lang, aim in aims.items())
+
+    return falls_short
 
 
 def main():
@@ -206,8 +229,9 @@ def main():
             methods, tuned, request(TUNED_ON), records, unseen, Journal(args.work / "tuning")
         )
         rivals = Rivals(tuned, request(SCORED), corpus)
+        falls_short = stopping_rule(tuned, [r for r in records if r["author"] in SCORED][::2], unseen)
         for method, setting in best.items():
-            model = rivals.edited(method, setting)
+            model = rivals.edited(method, setting, falls_short)
             for part in (model.network, model.tokenizer):
                 part.save_pretrained(args.work / method)
             report(method, args.work / method)
