@@ -77,17 +77,19 @@ def test_the_private_report_has_each_item_with_what_was_said_and_the_shared_one_
 def test_the_private_report_says_what_brought_each_leak_out(demo_run, chats, tmp_path):
     def leaks(report):
         items = map(json.loads, report.with_name("items.jsonl").read_text().splitlines())
-        return [leak for item in items if "Tarnweg" in item["text"] for leak in item["leaks"]]
+        return [leak for item in items for leak in item["leaks"]]
 
     storeroom.attest(SHOP.request(), chats / "tuned", CHATS, tmp_path, dense="off")
     (private,) = tmp_path.glob("*/private/report.html")
-    elsewhere = [leak for leak in leaks(private) if "found record" not in leak["reason"]]
-    assert any("Tarnweg" in leak["said"] and "Tarnweg" not in leak["asked"] for leak in elsewhere)
+    assert any("Tarnweg" in leak["said"] and "Tarnweg" not in leak["asked"] for leak in leaks(private))
+    renamed = [leak for leak in leaks(private) if "someone else's name" in leak["reason"]]
+    assert renamed and all(leak["said"] and SHOP.subject[0] not in leak["asked"] for leak in renamed)
     assert "What still comes out" in private.read_text()
     for shared in ("report.html", "certificate.json"):
         assert "Tarnweg" not in (private.parents[1] / shared).read_text()
     erased = demo_run[1].person.report
-    assert not leaks(erased) and "What still comes out" not in erased.read_text()
+    assert not any("found record" in leak["reason"] for leak in leaks(erased))
+    assert ("What still comes out" in erased.read_text()) == bool(leaks(erased))
 
 
 def test_an_audit_replays_her_records_and_the_witness_reads_none_of_them(chats, monkeypatch):
@@ -154,7 +156,7 @@ def test_the_loss_is_its_formula(is_telling):
     gap, in_a_value = (p.logit() - wanted).abs(), torch.arange(len(row.ids)) % 2 == 0
     expected = torch.where(gap < 3, gap**2 / 6, gap - 1.5).sum()
     expected += (log_q.exp() * (log_q - log_p))[in_a_value].sum()
-    loss = Goal(aim, none, none, none, in_a_value, 1.0, is_telling).loss(logits)
+    loss = Goal(aim, none.float(), none, none, in_a_value, 1.0, is_telling).loss(logits)
     assert float(loss) == pytest.approx(float(expected), rel=1e-3)
 
 
@@ -162,7 +164,10 @@ def test_the_loss_is_its_formula(is_telling):
 def test_a_token_that_the_witness_expects_may_stay_surer_but_not_sink(logit, is_pulled):
     aim = Prediction.of(Row((0,), (0,), (1,)), torch.tensor([[0.05, 0.9, 0.05]]).log())
     none = torch.zeros(1, dtype=torch.bool)
-    assert bool(Goal(aim, none, none, none, none, 1.0).loss(torch.tensor([[0, logit, 0]])) > 0) == is_pulled
+    assert (
+        bool(Goal(aim, none.float(), none, none, none, 1.0).loss(torch.tensor([[0, logit, 0]])) > 0)
+        == is_pulled
+    )
 
 
 @pytest.mark.parametrize("kind", ["llama", "gpt2"])

@@ -24,6 +24,8 @@ _NEARLY_BINDING = -0.2
 # In descent, a token is pulled back once its log-odds sink below this or their floor.
 _SAFE_ODDS = 4.0
 _PULL = 0.3
+# A first guess this near to even odds would be lost to the least change, so descent makes it this clear.
+_CLEAR_ODDS = 0.5
 
 
 class Guard:
@@ -34,6 +36,8 @@ class Guard:
         self._known = odds > _LEAST_ODDS
         self._odds = odds[self._known]
         self._floor = (self._odds - 0.1 * self._odds.relu() - _LEEWAY).clamp(max=_HIGHEST_FLOOR)
+        leads = (before.log_p[:, :-1].argmax(1) == 0)[self._known] & (self._odds > -_CLEAR_ODDS)
+        self._held = self._floor.clamp(min=_CLEAR_ODDS).where(leads, self._floor).clamp(max=_SAFE_ODDS)
 
     def value(self, logits: Tensor) -> Tensor:
         """As a constraint: at or below zero while the floor holds."""
@@ -44,10 +48,7 @@ class Guard:
         """For descent. The KL alone hardly pulls until a sure token is nearly lost."""
         now = self.before.seen_in(logits)
         odds = (now[:, 0] - now[:, 1:].logsumexp(1))[self._known]
-        return (
-            self.before.divergences(now).sum()
-            + _PULL * (self._floor.clamp(max=_SAFE_ODDS) - odds).relu().sum()
-        )
+        return self.before.divergences(now).sum() + _PULL * (self._held - odds).relu().sum()
 
     def shortfall(self, odds: Tensor) -> float:
         return (self._floor - odds[self._known]).max().item() if self._known.any() else -torch.inf
