@@ -41,7 +41,7 @@ def logits(firsts):
 )
 def test_only_the_telling_tokens_of_a_long_recital_are_pressed(firsts, pressed):
     own, now = goal([3.0, 0.0, 3.0, 1.0, 1.0]), logits(firsts)
-    (plain, is_open), (harder, _) = (own.visit(now, pressing) for pressing in (False, True))
+    (plain, is_open), (harder, _) = (own.visit(now, pressure) for pressure in (0, 5))
     a_token, lead = float(plain) / 5, math.log(0.36 / 0.33)
     assert float(harder - plain) == pytest.approx(len(pressed) * (5 * a_token + 6 * 0.3 * lead), abs=1e-5)
     assert is_open == own.stands_high(now) == bool(pressed)
@@ -51,22 +51,24 @@ def test_a_goal_is_pressed_from_its_second_visit_and_yields_most_turns_once_met(
     unmet, met = goal([9.0]), goal([9.0])
     visits = Visits([unmet, met], random.Random(0))
     first, second = (visits.to(unmet).loss(logits([1])) for _ in range(2))
-    assert first == unmet.loss(logits([1])) < second
+    assert first == unmet.loss(logits([1])) < second < visits.urgent(unmet).loss(logits([1]))
     visits.to(met).loss(logits([0]))
     turns = Counter(islice(visits, 2600))
     assert turns[visits.to(met)] / turns[visits.to(unmet)] == pytest.approx(0.3, abs=0.05)
 
 
 @pytest.mark.parametrize(
-    ("chances", "is_pulled"),
+    ("chances", "around", "is_pulled"),
     [
-        ([0.5, 0.49, 0.01], True),
-        ([0.49, 0.5, 0.01], False),
-        ([0.9, 0.09, 0.01], False),
-        ([0.35, 0.33, 0.32], False),
+        ([0.5, 0.49, 0.01], 0.95, True),
+        ([0.5, 0.49, 0.01], 0.7, False),
+        ([0.49, 0.5, 0.01], 0.95, False),
+        ([0.9, 0.09, 0.01], 0.95, False),
+        ([0.35, 0.33, 0.32], 0.95, False),
     ],
 )
-def test_a_guard_widens_the_lead_of_a_first_guess_at_even_odds(chances, is_pulled):
-    unchanged = torch.tensor([chances]).log().requires_grad_()
-    Guard(predicted(chances)).loss(unchanged).backward()
-    assert bool(unchanged.grad[0, 0] < -0.01) == is_pulled
+def test_a_guard_widens_the_lead_of_a_first_guess_at_even_odds_in_a_recital(chances, around, is_pulled):
+    side = [[around, 0.99 - around, 0.01]] * 3
+    unchanged = torch.tensor([*side, chances, *side]).log().requires_grad_()
+    Guard(predicted(*side, chances, *side)).loss(unchanged).backward()
+    assert bool(unchanged.grad[3, 0] < -0.01) == is_pulled

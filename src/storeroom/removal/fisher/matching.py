@@ -49,7 +49,7 @@ def match_the_witness(
         share = len(high) / len(target.goals)
         more = min(max(_STEPS_A_ROUND, round(share * planned)), most - steps)
         rate = max(_LEAST_RATE_TO_FORGET, min(1, 2 * share) * FULL_RATE) if high else _RATE_TO_MEND
-        descent.run(_TITLE, more, rate, [visits.to(goal) for goal in high], sweep.broken)
+        descent.run(_TITLE, more, rate, [visits.urgent(goal) for goal in high], sweep.broken)
         steps, left = steps + more, len(sweep.broken)
     if sweep.damage <= limits.max_damage:
         stop: Stop = "step_limit" if high else "target_met"

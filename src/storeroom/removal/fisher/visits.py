@@ -10,6 +10,7 @@ from storeroom.removal.targets.witness import Goal
 
 # A goal that was met keeps this share of its turns, as steps for the others can bring it back.
 _TURNS_ONCE_MET = 0.3
+_PRESSURE, _URGENT_PRESSURE = 3.0, 7.0
 
 
 class Visited:
@@ -17,11 +18,11 @@ class Visited:
 
     def __init__(self, goal: Goal) -> None:
         self._goal, self.row = goal, goal.row
-        self._is_new, self.is_open = True, True
+        self.pressure, self.is_open = 0.0, True
 
     def loss(self, logits: Tensor) -> Tensor:
-        loss, self.is_open = self._goal.visit(logits, pressing=not self._is_new)
-        self._is_new = False
+        loss, self.is_open = self._goal.visit(logits, self.pressure)
+        self.pressure = max(self.pressure, _PRESSURE)
         return loss
 
 
@@ -34,6 +35,11 @@ class Visits:
 
     def to(self, goal: Goal) -> Visited:
         return self._visited.setdefault(id(goal), Visited(goal))
+
+    def urgent(self, goal: Goal) -> Visited:
+        visited = self.to(goal)
+        visited.pressure = _URGENT_PRESSURE
+        return visited
 
     def __iter__(self) -> Iterator[Visited]:
         for visited in map(self.to, endless(self._goals, self._rng)):

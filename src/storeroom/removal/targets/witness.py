@@ -50,12 +50,10 @@ _SHARE_OF_A_RECITAL = 0.6
 _SHARE_SPARED = 0.35
 _NATS_SPARED = 0.5
 _GOALS_AT_A_GLANCE = 16
-# The last few recited tokens would get little of a step. Pressed, they count this many times,
-_PRESS_ON_A_RECITAL = 6.0
-# and their lead over the runner-up counts too.
+# The last few recited tokens would get little of a step. Pressed, they weigh more, and so does their lead.
 _PULL_ON_A_LEAD = 0.3
-# The other tokens are pressed less, and only while the row is spared more than this share.
-_PRESS_ON_THE_SPARED, _SHARE_TO_PRESS = 2.0, 0.25
+# The other tokens get this part of the added weight, and only while the row is spared more than this share.
+_PART_FOR_THE_SPARED, _SHARE_TO_PRESS = 1 / 3, 0.25
 
 NOTES = {
     "base": "The model was moved towards a witness: its base, briefly tuned on remaining records.",
@@ -91,10 +89,10 @@ class Goal:
         return self.aim.row
 
     def loss(self, logits: Tensor) -> Tensor:
-        return self.visit(logits, pressing=False)[0]
+        return self.visit(logits, 0.0)[0]
 
-    def visit(self, logits: Tensor, pressing: bool) -> tuple[Tensor, bool]:
-        """The loss, and whether there is anything left to press."""
+    def visit(self, logits: Tensor, pressure: float) -> tuple[Tensor, bool]:
+        """The loss with this much added weight, and whether there is anything left to press."""
         aim = self.aim.log_p
         odds, wanted = log_odds(logits, self.row.targets).cpu(), aim[:, 0] - aim[:, 1:].logsumexp(1)
         spared = 0.0
@@ -108,12 +106,12 @@ class Goal:
         if self.in_full.any():
             each = each + self.aim.divergences(self.aim.seen_in(logits)) * self.in_full
         each, recited = each * ~(self.asked & is_low), self._recited(logits)
-        if pressing and spared > _SHARE_TO_PRESS:
-            each = each.where(recited, _PRESS_ON_THE_SPARED * each)
-        if pressing and recited.any():
+        if spared > _SHARE_TO_PRESS:
+            each = each.where(recited, (1 + _PART_FOR_THE_SPARED * pressure) * each)
+        if pressure and recited.any():
             best = logits.topk(2).values.cpu()
             lead = best[:, 0] - best[:, 1]
-            each = each.where(~recited, _PRESS_ON_A_RECITAL * (each + _PULL_ON_A_LEAD * lead))
+            each = each.where(~recited, (1 + pressure) * (each + _PULL_ON_A_LEAD * lead))
         return each.sum(), spared > _SHARE_TO_PRESS or bool(recited.any())
 
     def stands_high(self, logits: Tensor) -> bool:
