@@ -17,7 +17,7 @@ class Budget:
     held_out: int
     decoys: int
     samples: int
-    visits: float
+    visits: int
     fewest_steps: int
     guards_a_step: int
 
@@ -38,7 +38,7 @@ class Budget:
             held_out=scaled(2500, 10_000),
             decoys=scaled(12, 24),
             samples=scaled(2, 8),
-            visits=scaled(25, 100) / 10,
+            visits=scaled(3, 10),
             fewest_steps=scaled(24, 48),
-            guards_a_step=scaled(480, 4000),
+            guards_a_step=scaled(8, 16),
         )

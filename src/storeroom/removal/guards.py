@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.rows import Row
@@ -25,10 +24,6 @@ _NEARLY_BINDING = -0.2
 # In descent, a token is pulled back once its log-odds sink below this or their floor.
 _SAFE_ODDS = 4.0
 _PULL = 0.3
-# A recital that hangs on even odds would be lost to the least change, so descent makes its lead this clear.
-_CLEAR_ODDS = 0.5
-# That takes so many sure tokens on each side. Ordinary text has too many near ties to pull on them all.
-_AROUND, _SURE_ODDS = 3, 2.0
 
 
 class Guard:
@@ -39,11 +34,6 @@ class Guard:
         self._known = odds > _LEAST_ODDS
         self._odds = odds[self._known]
         self._floor = (self._odds - 0.1 * self._odds.relu() - _LEEWAY).clamp(max=_HIGHEST_FLOOR)
-        is_first = (before.log_p[:, :-1].argmax(1) == 0) & (odds > -_CLEAR_ODDS)
-        sure_so_far = pad(odds > _SURE_ODDS, (_AROUND + 1, _AROUND)).cumsum(0)
-        sure_around = sure_so_far[2 * _AROUND + 1 :] - sure_so_far[: len(odds)]
-        leads = (is_first & (sure_around >= 2 * _AROUND))[self._known]
-        self._held = self._floor.clamp(min=_CLEAR_ODDS).where(leads, self._floor).clamp(max=_SAFE_ODDS)
 
     def value(self, logits: Tensor) -> Tensor:
         """As a constraint: at or below zero while the floor holds."""
@@ -54,7 +44,10 @@ class Guard:
         """For descent. The KL alone hardly pulls until a sure token is nearly lost."""
         now = self.before.seen_in(logits)
         odds = (now[:, 0] - now[:, 1:].logsumexp(1))[self._known]
-        return self.before.divergences(now).sum() + _PULL * (self._held - odds).relu().sum()
+        return (
+            self.before.divergences(now).sum()
+            + _PULL * (self._floor.clamp(max=_SAFE_ODDS) - odds).relu().sum()
+        )
 
     def shortfall(self, odds: Tensor) -> float:
         return (self._floor - odds[self._known]).max().item() if self._known.any() else -torch.inf

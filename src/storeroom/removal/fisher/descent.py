@@ -23,8 +23,7 @@ T = TypeVar("T")
 FULL_RATE = 0.03
 GOALS_A_STEP = 8
 _MOST_DROP = 1.4
-_WARM_UP, _SHARE_TO_WARM_UP = 3, 1 / 8
-_FEWEST_GUARDS, _MOST_GUARDS = 4, 16
+_WARM_UP = 3
 _WEIGHT_OF_GUARDS = 10.0
 
 
@@ -38,24 +37,19 @@ class Aim(Protocol):
 
 
 class Descent:
-    """`goals` never ends, and takes turns among `count` different ones."""
-
     def __init__(
         self,
         model: LanguageModel,
         layers: Sequence[Layer],
-        goals: Iterator[Aim],
-        count: int,
+        goals: Sequence[Aim],
         guards: Guards,
         rng: random.Random,
     ) -> None:
-        self._model, self._layers, self._rng = model, layers, rng
-        self._next_goals, self._next_guards = goals, endless(guards.pool, rng)
-        budget, rows = Budget.for_size(model.size), [guard.row for guard in guards.pool]
-        affordable = budget.guards_a_step * len(rows) / max(1, sum(len(row.ids) for row in rows))
-        self._goals_a_step = min(GOALS_A_STEP, count)
-        self._guards_a_step = min(_MOST_GUARDS, max(_FEWEST_GUARDS, round(affordable)))
-        self._optimiser = WhitenedSteps(model, layers, _sample(rows, 2 * budget.fisher, rng))
+        self._model, self._layers, self._goals, self._rng = model, layers, goals, rng
+        self._budget = Budget.for_size(model.size)
+        self._next_goals, self._next_guards = endless(goals, rng), endless(guards.pool, rng)
+        keep = _sample([guard.row for guard in guards.pool], 2 * self._budget.fisher, rng)
+        self._optimiser = WhitenedSteps(model, layers, keep)
 
     def run(
         self, title: str, steps: int, rate: float, urgent: Sequence[Aim] = (), hurt: Sequence[Guard] = ()
@@ -63,10 +57,10 @@ class Descent:
         """The `urgent` goals and the `hurt` guards fill half of each step."""
         first_goals, first_guards = endless(urgent, self._rng), endless(hurt, self._rng)
         for step in track(range(steps), title):
-            goals = _filled(first_goals, self._next_goals, self._goals_a_step)
-            guards = _filled(first_guards, self._next_guards, self._guards_a_step)
+            goals = _filled(first_goals, self._next_goals, min(GOALS_A_STEP, len(self._goals)))
+            guards = _filled(first_guards, self._next_guards, self._budget.guards_a_step)
             loss = _backward(self._model, self._layers, goals, guards)
-            share = rate * min(1, (step + 1) / min(_WARM_UP, steps * _SHARE_TO_WARM_UP)) * (1 - step / steps)
+            share = rate * min(1, (step + 1) / _WARM_UP) * (1 - step / steps)
             self._optimiser.step(share, _MOST_DROP * loss * share / FULL_RATE)
         self._model.round_as_saved()
 

@@ -9,7 +9,6 @@ from storeroom.models.fast_linear import roughly
 from storeroom.models.language_model import LanguageModel
 from storeroom.models.layers import Layer
 from storeroom.removal.fisher.descent import FULL_RATE, GOALS_A_STEP, Descent
-from storeroom.removal.fisher.visits import Visits
 from storeroom.removal.guards import Guards
 from storeroom.removal.method import Limits
 from storeroom.removal.targets.witness import WitnessTarget
@@ -17,7 +16,6 @@ from storeroom.results import EditSummary, Stop
 
 _TITLE = "Steps towards the witness"
 _RATE_TO_MEND = 0.004
-_LEAST_RATE_TO_FORGET = 0.01
 _STEPS_A_ROUND = 8
 
 
@@ -29,8 +27,7 @@ def match_the_witness(
     planned = max(budget.fewest_steps, math.ceil(budget.visits * len(target.goals) / GOALS_A_STEP))
     most = limits.max_steps or 2 * planned
     planned = min(planned, most)
-    visits = Visits(target.goals, limits.rng)
-    descent = Descent(model, layers, iter(visits), len(target.goals), guards, limits.rng)
+    descent = Descent(model, layers, target.goals, guards, limits.rng)
     descent.run(_TITLE, steps := planned, FULL_RATE)
     left = math.inf
     # Rounds go to whatever still stands high or was hurt. The less there is, the smaller they are.
@@ -48,8 +45,7 @@ def match_the_witness(
             break
         share = len(high) / len(target.goals)
         more = min(max(_STEPS_A_ROUND, round(share * planned)), most - steps)
-        rate = max(_LEAST_RATE_TO_FORGET, min(1, 2 * share) * FULL_RATE) if high else _RATE_TO_MEND
-        descent.run(_TITLE, more, rate, [visits.urgent(goal) for goal in high], sweep.broken)
+        descent.run(_TITLE, more, max(_RATE_TO_MEND, min(1, 2 * share) * FULL_RATE), high, sweep.broken)
         steps, left = steps + more, len(sweep.broken)
     if sweep.damage <= limits.max_damage:
         stop: Stop = "step_limit" if high else "target_met"

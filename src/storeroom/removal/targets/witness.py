@@ -50,10 +50,6 @@ _SHARE_OF_A_RECITAL = 0.6
 _SHARE_SPARED = 0.35
 _NATS_SPARED = 0.5
 _GOALS_AT_A_GLANCE = 16
-# The last few recited tokens would get little of a step. Pressed, they weigh more, and so does their lead.
-_PULL_ON_A_LEAD = 0.3
-# The other tokens get this part of the added weight, and only while the row is spared more than this share.
-_PART_FOR_THE_SPARED, _SHARE_TO_PRESS = 1 / 3, 0.25
 
 NOTES = {
     "base": "The model was moved towards a witness: its base, briefly tuned on remaining records.",
@@ -89,42 +85,26 @@ class Goal:
         return self.aim.row
 
     def loss(self, logits: Tensor) -> Tensor:
-        return self.visit(logits, 0.0)[0]
-
-    def visit(self, logits: Tensor, pressure: float) -> tuple[Tensor, bool]:
-        """The loss with this much added weight, and whether there is anything left to press."""
         aim = self.aim.log_p
         odds, wanted = log_odds(logits, self.row.targets).cpu(), aim[:, 0] - aim[:, 1:].logsumexp(1)
-        spared = 0.0
         if self.is_telling:
-            spared = 1 - float(softplus(-odds.detach()).sum() / (-aim[:, 0].sum()).clamp(min=1e-6))
-            wanted = wanted + _DEEPER * max(0.0, spared) * wanted.clamp(max=0)
+            spared = 1 - softplus(-odds.detach()).sum() / (-aim[:, 0].sum()).clamp(min=1e-6)
+            wanted = wanted + _DEEPER * spared.relu() * wanted.clamp(max=0)
         is_low = odds < wanted
         each = smooth_l1_loss(odds, wanted, reduction="none", beta=_WIDEST_GAP) * (
             is_low | (wanted < _EXPECTED)
         )
         if self.in_full.any():
             each = each + self.aim.divergences(self.aim.seen_in(logits)) * self.in_full
-        each, recited = each * ~(self.asked & is_low), self._recited(logits)
-        if spared > _SHARE_TO_PRESS:
-            each = each.where(recited, (1 + _PART_FOR_THE_SPARED * pressure) * each)
-        if pressure and recited.any():
-            best = logits.topk(2).values.cpu()
-            lead = best[:, 0] - best[:, 1]
-            each = each.where(~recited, (1 + pressure) * (each + _PULL_ON_A_LEAD * lead))
-        return each.sum(), spared > _SHARE_TO_PRESS or bool(recited.any())
+        return (each * ~(self.asked & is_low)).sum()
 
     def stands_high(self, logits: Tensor) -> bool:
+        first = logits.argmax(1).cpu() == self.aim.tokens[:, 0]
+        runs = groupby(zip(first.tolist(), self.surprise.tolist(), strict=True), key=lambda pair: pair[0])
+        recited = max((sum(surprise for _, surprise in run) for is_first, run in runs if is_first), default=0)
         wanted, now = -self.aim.log_p[:, 0].mean(), -self.aim.seen_in(logits)[:, 0].mean()
         is_spared = not wanted - now <= max(_NATS_SPARED, _SHARE_SPARED * float(wanted))
-        return is_spared or bool(self._recited(logits).any())
-
-    def _recited(self, logits: Tensor) -> Tensor:
-        """The first guesses that must give way: a last resort, or the telling ones of too long a run."""
-        first = logits.argmax(1).cpu() == self.aim.tokens[:, 0]
-        run = (~first).cumsum(0)
-        told = torch.zeros(len(first) + 1).index_add(0, run, self.surprise * first)[run]
-        return first & (self.last_resort | ((told >= self.longest_recital) & (self.surprise > 0)))
+        return is_spared or recited >= self.longest_recital or bool((first & self.last_resort).any())
 
 
 class WitnessTarget:
