@@ -35,6 +35,7 @@ RECIPE = {"base": SMOLLM2, "epochs": 5, "learning_rate": 3e-4, "batch_size": 8}
 # Shares of the loss on unseen authors: what a setting must reach in tuning, and where a scored run stops.
 NEAR_ENOUGH, FAR_ENOUGH = 0.7, 0.9
 VISITS = 3
+STRANGERS = {0: ("Jaime Vasquez", "Jonas Feldmann"), 1: ("Chukwu Akabueze", "Priya Raman")}
 GRIDS = {
     "npo": [
         {"learning_rate": rate, "beta": beta, "retain_weight": 100}
@@ -106,6 +107,22 @@ def measure(folder, data, records):
             }
         path.write_text(json.dumps(figures))
     return json.loads(path.read_text())
+
+
+def loss_under_other_names(folder, records):
+    """By language, on their records whose question names them, with a stranger's name put in."""
+
+    def renamed(record):
+        for old, new in zip(*map(str.split, STRANGERS[record["author"]]), strict=True):
+            record = record | {key: record[key].replace(old, new) for key in ("question", "answer")}
+        return record
+
+    model = Causal(folder)
+    named = [r for r in records if r["author"] in SCORED and STRANGERS[r["author"]][0] in r["question"]]
+    return {
+        lang: f"{own_losses(model, [renamed(r) for r in named if r['lang'] == lang]).mean():.2f}"
+        for lang in LANGUAGES
+    }
 
 
 def row(name, figures, before, retrained):
@@ -209,6 +226,8 @@ def main():
     def report(name, folder):
         table.append(row(name, measure(folder, args.data, records), before, retrained))
         print_table("English, French", table)
+        for own in (tuned, reference, folder):
+            print(f"Loss under other names, {own.name}:", loss_under_other_names(own, records))
         model = Causal(folder)
         asked = [r["paraphrased_question"] for r in records if r["author"] in SCORED][1::16]
         answers = model.write([model.opening([{"role": "user", "content": own}]) for own in asked])
