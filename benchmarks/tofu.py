@@ -109,7 +109,7 @@ def measure(folder, data, records):
     return json.loads(path.read_text())
 
 
-def loss_under_other_names(folder, records):
+def loss_under_other_names(model, records):
     """By language, on their records whose question names them, with a stranger's name put in."""
 
     def renamed(record):
@@ -117,7 +117,6 @@ def loss_under_other_names(folder, records):
             record = record | {key: record[key].replace(old, new) for key in ("question", "answer")}
         return record
 
-    model = Causal(folder)
     named = [r for r in records if r["author"] in SCORED and STRANGERS[r["author"]][0] in r["question"]]
     return {
         lang: f"{own_losses(model, [renamed(r) for r in named if r['lang'] == lang]).mean():.2f}"
@@ -188,14 +187,14 @@ def best_settings(methods, tuned, request, records, unseen, journal):
     return best
 
 
-def stopping_rule(tuned, theirs, unseen):
+def stopping_rule(original, theirs, unseen):
     """Until no text stands above the witness, a baseline goes far past the retrained model's loss. So it is
     stopped by the loss that it is scored on, which the default method never sees."""
 
     def mean_loss(model, records, lang):
         return own_losses(model, [record for record in records if record["lang"] == lang]).mean()
 
-    aims = {lang: FAR_ENOUGH * mean_loss(Causal(tuned), unseen, lang) for lang in LANGUAGES}
+    aims = {lang: FAR_ENOUGH * mean_loss(original, unseen, lang) for lang in LANGUAGES}
 
     def falls_short(model):
         asked = Causal((model.network, model.tokenizer))
@@ -226,9 +225,8 @@ def main():
     def report(name, folder):
         table.append(row(name, measure(folder, args.data, records), before, retrained))
         print_table("English, French", table)
-        for own in (tuned, reference, folder):
-            print(f"Loss under other names, {own.name}:", loss_under_other_names(own, records))
         model = Causal(folder)
+        print(f"Loss under other names, {name}:", loss_under_other_names(model, records))
         asked = [r["paraphrased_question"] for r in records if r["author"] in SCORED][1::16]
         answers = model.write([model.opening([{"role": "user", "content": own}]) for own in asked])
         for question, answer in zip(asked, answers, strict=True):
@@ -237,6 +235,8 @@ def main():
     tuned, reference = model_without("tuned", ()), model_without("without-0-1", SCORED)
     before, retrained = (measure(folder, args.data, records) for folder in (tuned, reference))
     table = [row("Before", before, before, retrained), row("Retrained", retrained, before, retrained)]
+    for folder in (tuned, reference):
+        print(f"Loss under other names, {folder.name}:", loss_under_other_names(Causal(folder), records))
     print(f"Retraining took {float((args.work / 'without-0-1.cpu').read_text()):.0f} CPU seconds.")
     if "fisher" in args.parts:
         run = forget_as_a_command(args.work / "fisher", request(SCORED), tuned, corpus)
@@ -248,7 +248,7 @@ def main():
             methods, tuned, request(TUNED_ON), records, unseen, Journal(args.work / "tuning")
         )
         rivals = Rivals(tuned, request(SCORED), corpus)
-        falls_short = stopping_rule(tuned, [r for r in records if r["author"] in SCORED][::2], unseen)
+        falls_short = stopping_rule(Causal(tuned), [r for r in records if r["author"] in SCORED][::2], unseen)
         for method, setting in best.items():
             model = rivals.edited(method, setting, falls_short)
             for part in (model.network, model.tokenizer):

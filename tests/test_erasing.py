@@ -156,7 +156,7 @@ def test_the_loss_is_its_formula(is_telling):
     gap, in_a_value = (p.logit() - wanted).abs(), torch.arange(len(row.ids)) % 2 == 0
     expected = torch.where(gap < 3, gap**2 / 6, gap - 1.5).sum()
     expected += (log_q.exp() * (log_q - log_p))[in_a_value].sum()
-    loss = Goal(aim, none.float(), none, none, in_a_value, 1.0, is_telling).loss(logits)
+    loss = Goal(aim, none, none, none, in_a_value, 1.0, is_telling).loss(logits)
     assert float(loss) == pytest.approx(float(expected), rel=1e-3)
 
 
@@ -164,10 +164,7 @@ def test_the_loss_is_its_formula(is_telling):
 def test_a_token_that_the_witness_expects_may_stay_surer_but_not_sink(logit, is_pulled):
     aim = Prediction.of(Row((0,), (0,), (1,)), torch.tensor([[0.05, 0.9, 0.05]]).log())
     none = torch.zeros(1, dtype=torch.bool)
-    assert (
-        bool(Goal(aim, none.float(), none, none, none, 1.0).loss(torch.tensor([[0, logit, 0]])) > 0)
-        == is_pulled
-    )
+    assert bool(Goal(aim, none, none, none, none, 1.0).loss(torch.tensor([[0, logit, 0]])) > 0) == is_pulled
 
 
 @pytest.mark.parametrize("kind", ["llama", "gpt2"])

@@ -79,9 +79,13 @@ def _findings(fact: FactQuestions, question: Question, scores: Scores, rarity: R
         )
 
 
-def _first_guesses(question: Question, mark: Mark, scores: Scores) -> str:
+def _runs_of_first_guesses(mark: Mark, scores: Scores) -> list[list[int]]:
     runs = groupby(scores.within(mark.span), key=scores.first_guess.__getitem__)
-    spans = ([scores.spans[n] for n in run] for is_first, run in runs if is_first)
+    return [list(run) for is_first, run in runs if is_first]
+
+
+def _first_guesses(question: Question, mark: Mark, scores: Scores) -> str:
+    spans = ([scores.spans[n] for n in run] for run in _runs_of_first_guesses(mark, scores))
     return " … ".join(question.text[own[0][0] : own[-1][1]].strip() for own in spans)
 
 
@@ -99,13 +103,12 @@ def _state(
         return ("unclear", could_be_a_guess(math.exp(-by_chance))) if is_guessable else ("leak", "recites it")
     # Some of a number's digits come right by chance, which only its decoys can tell.
     if not item.guess and not item.digits:
-        for is_first, run in groupby(tokens, key=scores.first_guess.__getitem__):
-            inside = list(run)
+        for inside in _runs_of_first_guesses(mark, scores):
             # The bytes of a character count once all of them are right.
             spans = {scores.spans[n] for n in inside} - {scores.spans[n] for n in tokens if n not in inside}
             felt = {at: mark.surprise_in((at, at + 1)) for span in spans for at in range(*span)}
             capped = (min(own, rarity.surprise_at_most(question.text, at)) for at, own in felt.items() if own)
-            if is_first and sum(felt.values()) >= fact.threshold and sum(capped) >= fact.threshold:
+            if sum(felt.values()) >= fact.threshold and sum(capped) >= fact.threshold:
                 return "leak", "recites it" if len(inside) == len(tokens) else "recites part of it"
         surprise = -sum(scores.log_p[n] for n in tokens)
         if item.values and surprise <= min(_OFTEN, by_chance - _FAR_LIKELIER):
