@@ -6,7 +6,6 @@ import json
 import math
 import random
 import time
-from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -154,11 +153,9 @@ class Rivals:
         """With `falls_short`, it goes on while that holds, for up to twice the visits."""
         model, started = self.original.copy(), time.process_time()
         most = math.ceil(VISITS * len(self.targets.rows) / GOALS_A_STEP)
-        baseline, targets = BASELINES[method](batch_size=GOALS_A_STEP, **setting), self.targets
-        if falls_short:
-            most *= 2
-            targets = SimpleNamespace(**vars(targets), rows=targets.rows, stand_high=falls_short)
-        stop, steps = descend(model, baseline, targets, most, random.Random(0))
+        baseline = BASELINES[method](batch_size=GOALS_A_STEP, **setting)
+        rule, most = (falls_short, 2 * most) if falls_short else (self.targets.stand_high, most)
+        stop, steps = descend(model, baseline, self.targets, rule, most, random.Random(0))
         print(method, setting, f"{stop} after {steps} steps and {time.process_time() - started:.0f} s")
         return model
 

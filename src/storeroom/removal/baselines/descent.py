@@ -63,18 +63,22 @@ class Descent:
         if not targets.rows:
             return Removal(replace(NOT_NEEDED, stop="no_prompts"))
         watch = Guards(model, targets.keep, 0)
-        stop, steps = descend(
-            model, self.baseline, targets, limits.max_steps or MAX_GRADIENT_STEPS, limits.rng
-        )
+        most = limits.max_steps or MAX_GRADIENT_STEPS
+        stop, steps = descend(model, self.baseline, targets, targets.stand_high, most, limits.rng)
         model.round_as_saved()
         sweep = watch.sweep(model)
         return Removal(EditSummary(stop, steps, len(targets.rows), len(sweep.broken), sweep.damage))
 
 
 def descend(
-    model: LanguageModel, method: Baseline, targets: Targets, max_steps: int, rng: random.Random
+    model: LanguageModel,
+    method: Baseline,
+    targets: Targets,
+    falls_short: Callable[[LanguageModel], bool],
+    max_steps: int,
+    rng: random.Random,
 ) -> tuple[Stop, int]:
-    """Edit in place until nothing stands above the witness or its decoys. More steps would only sink it."""
+    """Edit in place while the model `falls_short`. More steps would only sink the fact below its decoys."""
     forget, keep = targets.rows, [row for rows in targets.keep.values() for row in rows]
     objective, parameters = method.objective(model, forget, rng), method.parameters(model)
     optimizer = torch.optim.Adam(parameters, method.learning_rate or method.RATE / model.width, fused=True)
@@ -93,7 +97,7 @@ def descend(
                 optimizer.zero_grad()
             due = step % _STEPS_BETWEEN_CHECKS == 0 or step == max_steps
             with roughly():
-                if due and not targets.stand_high(model):
+                if due and not falls_short(model):
                     lost = all(number.is_lost(model) for number in targets.numbers)
                     return "target_met" if lost else "overshot", step
         return "step_limit", max_steps
