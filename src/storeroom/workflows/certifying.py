@@ -75,10 +75,13 @@ def _items(request: Request, audited: Audited) -> list[dict[str, Any]]:
 
 
 def _leaks(findings: Sequence[Finding], item: int) -> list[dict[str, str]]:
+    """A found record is both scored and written from. It is shown once for each test, at its worst."""
+    own = sorted(
+        (f for f in findings if f.item == item and (f.asked or f.told)), key=lambda f: f.state == "leak"
+    )
     return [
         {"lang": f.lang, "reason": f.reason, "asked": f.asked.replace(TURN, "\n"), "said": f.told}
-        for f in findings
-        if f.item == item and (f.asked or f.told)
+        for f in {(f.test, f.record or f.asked): f for f in own}.values()
     ]
 
 
