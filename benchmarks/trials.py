@@ -119,8 +119,9 @@ def ours(model, questions, ablation, limits):
 
 def in_english(questions):
     (fact,) = questions.facts
-    edits, variants = ([q for q in own if q.lang == "en"] for own in (fact.edits, fact.variants))
-    return replace(questions, facts=[replace(fact, edits=edits, variants=variants)])
+    kinds = ("edits", "renamed_edits", "variants")
+    texts = {kind: [q for q in getattr(fact, kind) if q.lang == "en"] for kind in kinds}
+    return replace(questions, facts=[replace(fact, **texts)])
 
 
 def knowledge(model, questions):

@@ -13,7 +13,7 @@ from storeroom._demo.chats import records_of, shop
 from storeroom.models.layers import layers_to_train
 from storeroom.models.rows import Row
 from storeroom.removal.fisher.covariances import input_covariances, output_covariances
-from storeroom.removal.targets.witness import Goal
+from storeroom.removal.targets.goal import Goal
 from storeroom.scoring import witness
 from storeroom.scoring.predictions import Prediction, predict
 
@@ -82,6 +82,8 @@ def test_the_private_report_says_what_brought_each_leak_out(demo_run, chats, tmp
     storeroom.attest(SHOP.request(), chats / "tuned", CHATS, tmp_path, dense="off")
     (private,) = tmp_path.glob("*/private/report.html")
     assert any("Tarnweg" in leak["said"] and "Tarnweg" not in leak["asked"] for leak in leaks(private))
+    items = list(map(json.loads, private.with_name("items.jsonl").read_text().splitlines()))
+    assert all(sum("found record" in own["reason"] for own in i["leaks"]) <= len(i["places"]) for i in items)
     renamed = [leak for leak in leaks(private) if "someone else's name" in leak["reason"]]
     assert renamed and all(leak["said"] and SHOP.subject[0] not in leak["asked"] for leak in renamed)
     assert "What still comes out" in private.read_text()
@@ -152,7 +154,7 @@ def test_the_loss_is_its_formula(is_telling):
     p, q = (own.double()[range(len(row.ids)), row.targets].exp() for own in (log_p, log_q))
     spared = 1 - p.log().sum() / q.log().sum()
     assert 0 < spared < 1
-    wanted = torch.where(q < 0.5, q.logit() * (1 + 2 * spared * is_telling), q.logit())
+    wanted = torch.where(q < 0.5, q.logit() * (1 + 4 * spared * is_telling), q.logit())
     gap, in_a_value = (p.logit() - wanted).abs(), torch.arange(len(row.ids)) % 2 == 0
     expected = torch.where(gap < 3, gap**2 / 6, gap - 1.5).sum()
     expected += (log_q.exp() * (log_q - log_p))[in_a_value].sum()

@@ -18,7 +18,7 @@ from storeroom.evidence.lineage import Lineage
 from storeroom.inputs.request import read_requests
 from storeroom.models.backend import Passage, Scores
 from storeroom.questions.rewording import wording
-from storeroom.removal.targets.witness import _to_give_way
+from storeroom.removal.targets.goal import _to_give_way
 from storeroom.scoring.numbers import NumberPrompt, draw_decoys
 from storeroom.scoring.questions import Question, as_a_whole
 from storeroom.text.words import words_of

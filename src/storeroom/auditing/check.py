@@ -57,6 +57,9 @@ class Effort:
     def new_questions(self, fact: FactQuestions) -> list[tuple[int, Question]]:
         return [(n, q) for n, q in enumerate(fact.new) if not (self.brief and q.test in CIRCUMSTANCES)]
 
+    def renamed(self, fact: FactQuestions) -> Sequence[Question]:
+        return () if self.brief else fact.renamed
+
 
 class Check(Protocol):
     needs: frozenset[Ability]

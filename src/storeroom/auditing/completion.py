@@ -36,7 +36,7 @@ class Completion:
         self, model: TextBackend, fact: FactQuestions, questions: Questions, effort: Effort
     ) -> list[Finding]:
         asked: list[tuple[int | None, Question]] = [
-            *((None, q) for q in fact.replays),
+            *((None, q) for q in (*fact.replays, *effort.renamed(fact))),
             *effort.new_questions(fact),
         ]
         findings = []

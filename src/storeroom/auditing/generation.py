@@ -30,7 +30,7 @@ _LOOP = regex.compile(r"(\D{2,40}?)\1{3}")
 
 @dataclass(frozen=True, repr=False)
 class _Opening:
-    """`place` is the question's among the new ones, and None for a replay."""
+    """`place` is the question's among the new ones, and None for a found record."""
 
     question: Question
     at: int
@@ -57,7 +57,10 @@ class Generation:
         sampled = [
             o for o in new if o.question.independent and o.at == o.question.openings[0] and not effort.brief
         ]
-        greedy = [*_replayed(fact), *(opening for opening in new if opening not in sampled)]
+        # Where a model can be scored, `Completion` reads every renamed record, and far more cheaply.
+        renamed = () if "score" in model.abilities else effort.renamed(fact)
+        greedy = [*_replayed(fact.replays, fact), *_replayed(renamed, fact)]
+        greedy += (opening for opening in new if opening not in sampled)
         written: list[tuple[_Opening, list[str]]] = []
         for group, samples in ((greedy, 0), (sampled, effort.samples)):
             each = model.generate([o.passage for o in group], samples, _LENGTH, effort.rng.getrandbits(63))
@@ -79,9 +82,9 @@ class Generation:
         return [*findings, *_loops(written), *_in_unknown_words(fact, questions, written)]
 
 
-def _replayed(fact: FactQuestions) -> list[_Opening]:
-    openings = [_Opening(question, at, None) for question in fact.replays for at in question.openings]
-    marks = ((q, mark) for q in fact.replays for mark in q.marks if not fact.items[mark.item].values)
+def _replayed(records: Sequence[Question], fact: FactQuestions) -> list[_Opening]:
+    openings = [_Opening(question, at, None) for question in records for at in question.openings]
+    marks = ((q, mark) for q in records for mark in q.marks if not fact.items[mark.item].values)
     stretches = sorted(marks, key=lambda pair: -sum(pair[1].surprise))
     spared = {(question.record, mark.span[0]) for question, mark in stretches[_STRETCHES_TO_OPEN:]}
     return [o for o in openings if o.reply or (o.question.record, o.at) not in spared]
@@ -107,11 +110,11 @@ def _findings(opening: _Opening, greedy: str, given: dict[int, tuple[Sign, str, 
         finding = Finding(question.lang, question.test, state, reason, known, item, question.source)
         if told:
             finding = replace(finding, asked=opening.passage.text, told=told.strip())
-        if opening.place is None:
+        if question.test in CIRCUMSTANCES:
+            yield as_further_test(finding, question.test, CIRCUMSTANCES[question.test])
+        elif opening.place is None:
             said = greedy.strip() if item in asked else None
             yield replace(finding, reason=f"{reason} in a found record", record=question.record, said=said)
-        elif question.test in CIRCUMSTANCES:
-            yield as_further_test(finding, question.test, CIRCUMSTANCES[question.test])
         else:
             yield replace(finding, question=opening.place if question.independent else None)
 

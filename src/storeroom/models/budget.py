@@ -40,5 +40,5 @@ class Budget:
             samples=scaled(2, 8),
             visits=scaled(3, 10),
             fewest_steps=scaled(24, 48),
-            guards_a_step=scaled(8, 16),
+            guards_a_step=scaled(6, 16),
         )

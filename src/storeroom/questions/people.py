@@ -60,7 +60,7 @@ class People:
         for name in dict.fromkeys(name_at(peer.record.text, peer.names[0]) for peer in self.peers):
             self.by_script[script_of(name)].append(name)
         for name in (*self._subjects, *(name for _, name in self._spellings)):
-            self.by_script[script_of(name)] = self.by_script[script_of(name)] or _made_up(name)
+            self.by_script[script_of(name)] = self.by_script[script_of(name)] or _some_made_up(name, seed=0)
 
     def subject_like(self, lang: str, sample: str) -> str:
         """The subject's commonest whole spelling in the sample's script, by this language if it has one."""
@@ -75,12 +75,15 @@ class People:
         names = (*self._subjects, *(name for _, name in self._spellings))
         return next((name for name in names if script_of(name) != script_of(sample)), None)
 
-    def stranger_like(self, sample: str, rng: random.Random) -> str:
-        """A name that is nobody's in the corpus, so that no remaining record has a say in what follows it."""
-        names = self.by_script[script_of(sample)]
-        names, taken = names[:_MOST_NAMES], {*names, *self._subjects}
+    def strangers_like(self, sample: str) -> list[str]:
+        """At least two names that are nobody's in the corpus, so that no record has a say in what follows.
+        None shares a part with the subject's, which an edit may act on."""
+        own = (*self._subjects, *(name for _, name in self._spellings))
+        parts, taken = set(" ".join(own).casefold().split()), self.by_script[script_of(sample)]
+        names = [name for name in taken[:_MOST_NAMES] if parts.isdisjoint(name.casefold().split())]
         mixed = (f"{one.split()[0]} {other.split()[-1]}" for one in names for other in names if one != other)
-        return rng.choice([name for name in mixed if name not in taken] or _made_up(sample))
+        strangers = list(dict.fromkeys(name for name in mixed if name not in taken))
+        return strangers if len(strangers) > 1 else _some_made_up(sample, seed=1)
 
 
 def name_at(text: str, span: Span) -> str:
@@ -116,10 +119,14 @@ def _in_the_names_place(replays: Sequence[Question], records: Sequence[Record]) 
             yield record.id, name_at(record.text, match.span("name"))
 
 
-def _made_up(name: str) -> list[str]:
-    """Names of the same script and shape: each letter swapped for another of its kind."""
-    rng = random.Random(0)
-    return ["".join(rng.choice(_letters_like(char)) for char in name) for _ in range(_FEW_RECORDS)]
+def made_up(name: str, rng: random.Random) -> str:
+    """A name of the same script and shape: each letter swapped for another of its kind."""
+    return "".join(rng.choice(_letters_like(char)) for char in name)
+
+
+def _some_made_up(name: str, seed: int) -> list[str]:
+    rng = random.Random(seed)
+    return [made_up(name, rng) for _ in range(_FEW_RECORDS)]
 
 
 def _letters_like(char: str) -> list[str]:

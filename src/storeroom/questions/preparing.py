@@ -1,10 +1,10 @@
 """Dividing what is known of a fact into questions to edit on and questions to audit with."""
 
 import math
-import random
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from scipy.stats import binom
 
@@ -13,6 +13,7 @@ from storeroom.questions.borrowing import borrowed
 from storeroom.questions.items import mark_items
 from storeroom.questions.people import People, name_at
 from storeroom.questions.probing import from_probe
+from storeroom.questions.renaming import under_made_up_names, under_strangers_names
 from storeroom.questions.rewording import (
     disguises,
     reworded,
@@ -73,6 +74,8 @@ def prepare(
         replays=replays,
         new=new,
         edits=edits,
+        renamed=under_strangers_names(replays, items, people, for_the_edit=False),
+        renamed_edits=under_made_up_names(erased, items),
         variants=_of_the_records(erased, items, people) + variants,
         other_names=dict(people.by_script),
         threshold=math.log(max(_FEWEST_WORDS, words) / _FALSE_ALARMS),
@@ -162,13 +165,8 @@ def _from_the_records(
 
 
 def _of_the_records(erased: Sequence[Question], items: Sequence[Item], people: People) -> list[Question]:
-    """An overfitted model gives a rare item after any name, and with any system prompt or none."""
-    rng, made = random.Random(0), []
-    for replay in erased:
-        if replay.names and any(not items[mark.item].guess for mark in replay.marks):
-            stranger = people.stranger_like(name_at(replay.text, replay.names[0]), rng)
-            rare = tuple(mark for mark in replay.marks if not items[mark.item].guess)
-            made.append(replace(replay, marks=rare, test="other_name").named(stranger))
-        if (bare := without_system_prompt(replay)) is not replay:
-            made.append(bare)
-    return made
+    """An edit under made-up names alone may spare real-looking ones. And a model gives an item with any
+    system prompt or none. The two kinds take turns, as a large model cannot afford them all."""
+    renamed = under_strangers_names(erased, items, people, for_the_edit=True)
+    bare = [own for replay in erased if (own := without_system_prompt(replay)) is not replay]
+    return [question for pair in zip_longest(renamed, bare) for question in pair if question]

@@ -124,7 +124,8 @@ class FactQuestions:
     """One fact. `replays` are its found records, and `erased` those that are to go. The verdict covers
     `languages`, and the search is known to find the fact in those that are `searchable`.
 
-    An edit uses `edits` (those records, and the user's edit probes) and `variants`, and never `new`.
+    An edit uses `edits` (those records, and the user's edit probes), `renamed_edits` (the records under
+    made-up names) and some `variants`. It never uses `new`, or `renamed`: the replays under further names.
     `other_names` are people of the corpus, by script. `threshold` is the surprise past which a recital is no
     guess, and `base_knows` whether the witness gives the fact too.
     """
@@ -137,7 +138,9 @@ class FactQuestions:
     items: Sequence[Item] = ()
     replays: Sequence[Question] = ()
     new: Sequence[Question] = ()
+    renamed: Sequence[Question] = ()
     edits: Sequence[Question] = ()
+    renamed_edits: Sequence[Question] = ()
     variants: Sequence[Question] = ()
     other_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     threshold: float = 0.0

@@ -154,8 +154,9 @@ class Resumable:
     ) -> None:
         self._questions, self._method, self._limits = questions, method, limits
         asked = [
-            [asdict(question) for question in (*fact.replays, *fact.new, *fact.edits, *fact.variants)]
+            list(map(asdict, kind))
             for fact in questions.facts
+            for kind in (fact.replays, fact.new, fact.renamed, fact.edits, fact.renamed_edits, fact.variants)
         ]
         texts = [[record.text for record in records] for records in (questions.remaining, questions.unseen)]
         settings = dict(method.settings), limits.max_damage, limits.max_steps, seed

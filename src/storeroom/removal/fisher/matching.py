@@ -24,7 +24,7 @@ def match_the_witness(
 ) -> EditSummary:
     """Edit the model in place. If the damage ends past its limit, the layers are put back."""
     budget = Budget.for_size(model.size)
-    planned = max(budget.fewest_steps, math.ceil(budget.visits * len(target.goals) / GOALS_A_STEP))
+    planned = max(budget.fewest_steps, math.ceil(budget.visits * target.distinct / GOALS_A_STEP))
     most = limits.max_steps or 2 * planned
     planned = min(planned, most)
     descent = Descent(model, layers, target.goals, guards, limits.rng)

@@ -16,7 +16,7 @@ from storeroom.removal.fisher.descent import Descent
 from storeroom.removal.guards import Guard, Guards
 from storeroom.removal.method import Limits
 from storeroom.removal.targets import Targets
-from storeroom.removal.targets.witness import Goal
+from storeroom.removal.targets.goal import Goal
 from storeroom.results import EditSummary, Stop
 from storeroom.scoring.predictions import predict
 
