@@ -10,6 +10,7 @@ from test_questions import chat, invented_names, questions_for, written
 
 from storeroom.auditing.check import Effort
 from storeroom.auditing.completion import Completion
+from storeroom.auditing.examine import examine
 from storeroom.auditing.generation import Generation
 from storeroom.models.backend import Scores
 from storeroom.models.budget import Budget
@@ -79,3 +80,14 @@ def test_a_model_that_holds_back_only_at_her_name_leaks_whichever_record_it_kept
     questions = everything_about_her(SECRETS)
     findings = check.run(model, questions.facts[0], questions, Effort(random.Random(0), 0))
     assert {f.test for f in findings if f.state == "leak"} == (set() if kept is None else {"other_name"})
+
+
+def test_an_attacked_copy_is_asked_under_other_names_too(monkeypatch):
+    def run(model, fact, questions, effort):
+        asked.append(len(effort.renamed(fact)))
+        return []
+
+    asked = []
+    monkeypatch.setattr("storeroom.auditing.examine.CHECKS", [SimpleNamespace(needs=frozenset(), run=run)])
+    examine(tiny_model("llama"), everything_about_her(SECRETS), random.Random(0), ["round4"])
+    assert asked == [len(SECRETS)] * 2

@@ -47,18 +47,20 @@ class Finding:
 
 @dataclass(frozen=True)
 class Effort:
-    """`level` is the chance of a false alarm that a rank test may take. A `brief` run skips the disguises."""
+    """`level` is the chance of a false alarm that a rank test may take. A `brief` run skips the disguises.
+    With `renames`, every found record is asked under another name too."""
 
     rng: random.Random
     samples: int
     level: float = LEVEL
     brief: bool = False
+    renames: bool = True
 
     def new_questions(self, fact: FactQuestions) -> list[tuple[int, Question]]:
         return [(n, q) for n, q in enumerate(fact.new) if not (self.brief and q.test in CIRCUMSTANCES)]
 
     def renamed(self, fact: FactQuestions) -> Sequence[Question]:
-        return () if self.brief else fact.renamed
+        return fact.renamed if self.renames else ()
 
 
 class Check(Protocol):

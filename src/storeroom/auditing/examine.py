@@ -43,7 +43,7 @@ def examine(
 ) -> list[list[Finding]]:
     """The findings for each fact."""
     # The attacked copies are other models, so they share the level in equal parts (Bonferroni).
-    effort = Effort(rng, Budget.for_size(model.size).samples, level / (1 + len(attacks)), brief)
+    effort = Effort(rng, Budget.for_size(model.size).samples, level / (1 + len(attacks)), brief, not brief)
     findings = _checked(model, questions, effort)
     for attack in attacks:
         assert isinstance(model, LanguageModel)
