@@ -296,7 +296,9 @@ def test_a_part_that_remaining_records_share_is_no_recital(others, state):
     spans = [(at, at + 1) for at in range(start, end)]
     right = [start + len("Tarn") <= at < start + len("Tarnstraße") for at, _ in spans]
     scores = Scores(spans=spans, log_p=[-3.0] * len(spans), first_guess=right)
-    fact = replace(questions.facts[0], new=(), replays=[replace(replay, marks=(whole_mark(replay),))])
+    fact = replace(
+        questions.facts[0], new=(), renamed=(), replays=[replace(replay, marks=(whole_mark(replay),))]
+    )
     model = SimpleNamespace(score=lambda passages: [scores] * len(passages), abilities={"weights"})
     (finding,) = Completion().run(model, fact, questions, Effort(random.Random(0), 1))
     assert finding.state == state
@@ -322,7 +324,7 @@ def test_one_word_of_a_value_is_no_pass_unless_it_is_an_easy_guess(right, surpri
     is_right = [start <= at < start + len(right) for at in places]
     mark = replace(replay.marks[0], surprise=tuple(surprise / len(right) if own else 2.0 for own in is_right))
     scores = Scores([(at, at + 1) for at in places], [-3.0] * len(places), is_right)
-    fact = replace(questions.facts[0], new=(), replays=[replace(replay, marks=(mark,))])
+    fact = replace(questions.facts[0], new=(), renamed=(), replays=[replace(replay, marks=(mark,))])
     model = SimpleNamespace(
         score=lambda passages: [scores] * len(passages), abilities={"generate", "weights"}
     )
