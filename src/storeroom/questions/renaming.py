@@ -7,6 +7,7 @@ alone, which leaves all the rest in the model.
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from storeroom.questions.people import People, made_up, name_at
 from storeroom.scoring.questions import Item, Question
@@ -22,10 +23,8 @@ def under_strangers_names(
     records: Sequence[Question], items: Sequence[Item], people: People, for_the_edit: bool
 ) -> list[Question]:
     """Names that look real. The edit and the audit share none."""
-    rng = random.Random(0)
-    return list(
-        _renamed(records, items, lambda name: rng.choice(people.strangers_like(name)[for_the_edit::2]))
-    )
+    rng, strangers_like = random.Random(0), cache(people.strangers_like)
+    return list(_renamed(records, items, lambda name: rng.choice(strangers_like(name)[for_the_edit::2])))
 
 
 def _renamed(
