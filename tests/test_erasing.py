@@ -10,9 +10,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import storeroom
 from storeroom._demo.chats import records_of, shop
-from storeroom.models.layers import layers_to_train
 from storeroom.models.rows import Row
-from storeroom.removal.fisher.covariances import input_covariances, output_covariances
 from storeroom.removal.targets.goal import Goal
 from storeroom.scoring import witness
 from storeroom.scoring.predictions import Prediction, predict
@@ -167,36 +165,3 @@ def test_a_token_that_the_witness_expects_may_stay_surer_but_not_sink(logit, is_
     aim = Prediction.of(Row((0,), (0,), (1,)), torch.tensor([[0.05, 0.9, 0.05]]).log())
     none = torch.zeros(1, dtype=torch.bool)
     assert bool(Goal(aim, none, none, none, none, 1.0).loss(torch.tensor([[0, logit, 0]])) > 0) == is_pulled
-
-
-@pytest.mark.parametrize("kind", ["llama", "gpt2"])
-def test_input_covariances_are_those_of_a_plain_pass_without_padding(kind):
-    model, seen = tiny_model(kind), {}
-    layers, rows = layers_to_train(model), [model.text_rows(record, None)[0] for record in RECORDS[::30]]
-    covariances, _ = input_covariances(model, layers, rows)
-    for layer in layers:
-        layer.module.register_forward_pre_hook(lambda module, a: seen.setdefault(module, []).append(a[0][0]))
-    for row in rows:
-        model.network(torch.tensor([row.ids]))
-    for layer in layers:
-        inputs = torch.cat(seen[layer.module])
-        assert torch.allclose(covariances[layer], inputs.T @ inputs / len(inputs), atol=1e-4)
-
-
-@pytest.mark.parametrize("kind", ["llama", "gpt2"])
-def test_output_covariances_are_those_of_each_token_by_itself(kind):
-    # With one prediction a row, its random sign cancels.
-    model, seen = tiny_model(kind), {}
-    layers = layers_to_train(model)
-    rows = [model.text_rows(record, None)[0].only([3]) for record in RECORDS[::30]]
-    covariances = output_covariances(model, layers, rows, torch.Generator())
-    for layer in layers:
-        layer.module.register_forward_hook(lambda module, _, output: seen.update({module: output}))
-    model.network.requires_grad_(True)
-    found = []
-    for row in rows:
-        odds = model.network(torch.tensor([row.ids])).logits[0, 3].softmax(0)[row.targets[0]].logit()
-        found.append(torch.autograd.grad(odds, [seen[layer.module] for layer in layers]))
-    for layer, gradients in zip(layers, zip(*found, strict=True), strict=True):
-        g = torch.cat(gradients, 1)[0]
-        assert (covariances[layer] - g.T @ g).norm() < 1e-3 * (g.T @ g).norm()

@@ -30,7 +30,7 @@ class Budget:
         return cls(
             witness=scaled(8000, 150_000),
             fisher=scaled(4000, 8000),
-            guard_pool=scaled(12_000, 40_000),
+            guard_pool=scaled(24_000, 40_000),
             working_guards=scaled(250, 1000),
             variants=scaled(800, 6000),
             numbers=scaled(600, 1200),
@@ -38,7 +38,7 @@ class Budget:
             held_out=scaled(2500, 10_000),
             decoys=scaled(12, 24),
             samples=scaled(2, 8),
-            visits=scaled(3, 10),
+            visits=scaled(2, 10),
             fewest_steps=scaled(24, 48),
             guards_a_step=scaled(6, 16),
         )

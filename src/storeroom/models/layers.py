@@ -35,11 +35,6 @@ class Layer:
         weight = self.module.weight.detach()
         return weight.T if isinstance(self.module, Conv1D) else weight
 
-    def take_gradient(self) -> Tensor | None:
-        """In the shape of `weight`. It is cleared."""
-        gradient, self.module.weight.grad = self.module.weight.grad, None
-        return gradient.T if gradient is not None and isinstance(self.module, Conv1D) else gradient
-
     def subtract(self, change: Tensor, dtype: torch.dtype, generator: torch.Generator) -> None:
         """The weight stays a number of the checkpoint's type, so what the edit checks is what is saved.
 

@@ -1,7 +1,7 @@
 """What goes into each layer, and which changes of its output move the model's predictions."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import torch
@@ -55,26 +55,37 @@ def input_covariances(
 def output_covariances(
     model: LanguageModel, layers: Sequence[Layer], rows: Sequence[Row], generator: torch.Generator
 ) -> dict[Layer, Tensor]:
-    """Σ ggᵀ, where g is the gradient of a token's log-odds at the layer's output.
+    """E[ggᵀ] over the rows' predictions, where g is the gradient of a token's log-odds at the layer's output.
 
     The Fisher matrix would vanish on what the model has by heart. With a random sign on each token, one
     backward pass serves them all.
     """
     covariances: dict[Layer, Tensor] = {}
+    share = 1 / max(1, sum(len(row.targets) for row in rows))
 
-    def add(layer: Layer, gradient: Tensor) -> None:
-        g = gradient.reshape(-1, gradient.shape[-1])
-        covariances[layer] = g.T @ g + covariances.get(layer, 0)
+    def add(layer: Layer, a: Tensor, g: Tensor) -> None:
+        covariances[layer] = share * g.T @ g + covariances.get(layer, 0)
 
-    def tap(layer: Layer, module: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
-        output.requires_grad_().register_hook(partial(add, layer))
-        return output.clone()
-
-    with contextlib.ExitStack() as hooks, roughly():
-        for layer in layers:
-            hooks.enter_context(layer.module.register_forward_hook(partial(tap, layer)))
-        for indices in batches_by_length([len(row.ids) for row in rows], model.batch_tokens):
-            batch = model.batch([rows[index] for index in indices])
-            odds = log_odds(model.logits(batch), batch.targets.tolist())
+    with tapping(layers, add), roughly():
+        for indices, logits in model.logits_in_batches(rows):
+            odds = log_odds(logits, [target for index in indices for target in rows[index].targets])
             odds.backward(torch.rand(len(odds), generator=generator).sub(0.5).sign().to(odds))
     return covariances
+
+
+@contextlib.contextmanager
+def tapping(layers: Sequence[Layer], read: Callable[[Layer, Tensor, Tensor], None]) -> Iterator[None]:
+    """A backward pass gives `read` each layer's inputs and the gradients at its output, a row to a token."""
+
+    def tap(layer: Layer, module: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+        if not torch.is_grad_enabled() or not output.numel():
+            return output
+        # The hook lets go of the inputs as it reads them, since the graph outlives the pass.
+        waiting = [inputs[0].detach().flatten(0, -2)]
+        output.requires_grad_().register_hook(lambda g: read(layer, waiting.pop(), g.flatten(0, -2)))
+        return output.clone()
+
+    with contextlib.ExitStack() as hooks:
+        for layer in layers:
+            hooks.enter_context(layer.module.register_forward_hook(partial(tap, layer)))
+        yield

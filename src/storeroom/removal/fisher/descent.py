@@ -22,8 +22,11 @@ T = TypeVar("T")
 
 FULL_RATE = 0.03
 GOALS_A_STEP = 8
-_MOST_DROP = 1.4
+# In nats a token. Harm grows with the square of a step, so many even steps harm less than a few long ones.
+_MOST_DROP = 6.0
+_CURVATURE_TOKENS = 16_000
 _WARM_UP = 3
+_SHARE_TO_COOL = 0.5
 _WEIGHT_OF_GUARDS = 10.0
 
 
@@ -45,10 +48,10 @@ class Descent:
         guards: Guards,
         rng: random.Random,
     ) -> None:
-        self._model, self._layers, self._goals, self._rng = model, layers, goals, rng
+        self._model, self._goals, self._rng = model, goals, rng
         self._budget = Budget.for_size(model.size)
         self._next_goals, self._next_guards = endless(goals, rng), endless(guards.pool, rng)
-        keep = _sample([guard.row for guard in guards.pool], 2 * self._budget.fisher, rng)
+        keep = _sample([guard.row for guard in guards.pool], _CURVATURE_TOKENS, rng)
         self._optimiser = WhitenedSteps(model, layers, keep)
 
     def run(
@@ -59,35 +62,33 @@ class Descent:
         for step in track(range(steps), title):
             goals = _filled(first_goals, self._next_goals, min(GOALS_A_STEP, len(self._goals)))
             guards = _filled(first_guards, self._next_guards, self._budget.guards_a_step)
-            loss = _backward(self._model, self._layers, goals, guards)
-            share = rate * min(1, (step + 1) / _WARM_UP) * (1 - step / steps)
-            self._optimiser.step(share, _MOST_DROP * loss * share / FULL_RATE)
+            loss, left = self._backward(goals, guards), 1 - step / steps
+            self._optimiser.step(
+                rate * min(1, (step + 1) / _WARM_UP) * left,
+                min(_MOST_DROP, loss * min(1, left / _SHARE_TO_COOL)),
+            )
         self._model.round_as_saved()
 
     def undo(self) -> None:
         self._optimiser.undo()
 
-
-@roughly()
-def _backward(model: LanguageModel, layers: Sequence[Layer], goals: list[Aim], guards: list[Guard]) -> float:
-    """The mean loss a token on the goals and on the guards. Its gradient is left in the layers."""
-    terms: list[Aim] = [*goals, *guards]
-    rows = [term.row for term in terms]
-    sizes = [len(row.targets) for row in rows]
-    weights = [1 / sum(sizes[: len(goals)])] * len(goals)
-    weights += [_WEIGHT_OF_GUARDS / max(1, sum(sizes[len(goals) :]))] * len(guards)
-    total = 0.0
-    try:
-        for layer in layers:
-            layer.module.weight.requires_grad_(True)
-        for indices, logits in model.logits_in_batches(rows):
-            parts = zip(indices, logits.split([sizes[index] for index in indices]), strict=True)
-            loss = torch.stack([weights[index] * terms[index].loss(part) for index, part in parts]).sum()
-            loss.backward()
-            total += loss.item()
+    @roughly()
+    @torch.enable_grad()
+    def _backward(self, goals: list[Aim], guards: list[Guard]) -> float:
+        """The mean loss a token on the goals and on the guards. The optimiser gathers its gradient."""
+        terms: list[Aim] = [*goals, *guards]
+        rows = [term.row for term in terms]
+        sizes = [len(row.targets) for row in rows]
+        weights = [1 / sum(sizes[: len(goals)])] * len(goals)
+        weights += [_WEIGHT_OF_GUARDS / max(1, sum(sizes[len(goals) :]))] * len(guards)
+        total = 0.0
+        with self._optimiser.gathering(weights[0]):
+            for indices, logits in self._model.logits_in_batches(rows):
+                parts = zip(indices, logits.split([sizes[index] for index in indices]), strict=True)
+                loss = torch.stack([weights[index] * terms[index].loss(part) for index, part in parts]).sum()
+                loss.backward()
+                total += loss.item()
         return total
-    finally:
-        model.network.requires_grad_(False)
 
 
 def _filled(first: Iterator[T], rest: Iterator[T], count: int) -> list[T]:

@@ -27,10 +27,11 @@ def match_the_witness(
     planned = max(budget.fewest_steps, math.ceil(budget.visits * target.distinct / GOALS_A_STEP))
     most = limits.max_steps or 2 * planned
     planned = min(planned, most)
+    # In a large corpus most records are no guards, so mending every guard would buy little.
+    to_mend = max(planned // 4, budget.fewest_steps // 3)
     descent = Descent(model, layers, target.goals, guards, limits.rng)
     descent.run(_TITLE, steps := planned, FULL_RATE)
     left = math.inf
-    # Rounds go to whatever still stands high or was hurt. The less there is, the smaller they are.
     while True:
         with roughly():
             high, sweep = target.standing_high(model, target.goals), guards.sweep(model)
@@ -40,13 +41,19 @@ def match_the_witness(
             "Step %d: %d of %d texts stand above the witness, %d remaining records hurt, damage %.4f",
             *(steps, len(high), len(target.goals), len(sweep.broken), sweep.damage),
         )
-        is_mending = 0 < len(sweep.broken) < left
+        is_mending = 0 < len(sweep.broken) < left and steps < planned + to_mend
         if steps >= most or not (high or is_mending or sweep.damage > limits.max_damage):
             break
-        share = len(high) / len(target.goals)
-        more = min(max(_STEPS_A_ROUND, round(share * planned)), most - steps)
-        descent.run(_TITLE, more, max(_RATE_TO_MEND, min(1, 2 * share) * FULL_RATE), high, sweep.broken)
-        steps, left = steps + more, len(sweep.broken)
+        left = len(sweep.broken)
+        # Rounds go to whatever stands high or was hurt. Between them, only those texts are read again.
+        while True:
+            share = len(high) / len(target.goals)
+            more = min(max(_STEPS_A_ROUND, round(share * planned)), most - steps)
+            descent.run(_TITLE, more, max(_RATE_TO_MEND, min(1, 2 * share) * FULL_RATE), high, sweep.broken)
+            with roughly():
+                steps, high = steps + more, target.standing_high(model, high)
+            if steps >= most or not high:
+                break
     if sweep.damage <= limits.max_damage:
         stop: Stop = "step_limit" if high else "target_met"
         return EditSummary(stop, steps, len(target.goals), len(sweep.broken), sweep.damage)

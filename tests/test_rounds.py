@@ -1,0 +1,48 @@
+"""When descent to the witness stops. What the steps achieve is scripted here."""
+
+import random
+from types import SimpleNamespace
+
+import pytest
+
+from storeroom.removal.fisher import matching
+from storeroom.removal.guards import Sweep
+from storeroom.removal.method import Limits
+
+
+@pytest.fixture
+def match(monkeypatch):
+    def run(high_after, hurt_after):
+        """Each gives its texts or its count after so many rounds. 32 steps are planned."""
+        rounds, read = [], []
+
+        def standing_high(model, goals):
+            read.append(len(goals))
+            return [goal for goal in goals if goal in high_after(len(rounds) - 1)]
+
+        descent = SimpleNamespace(run=lambda *arguments: rounds.append(arguments))
+        monkeypatch.setattr(matching, "Descent", lambda *_: descent)
+        target = SimpleNamespace(
+            goals=range(128), distinct=128, standing_high=standing_high, block_detours=lambda model: []
+        )
+        guards = SimpleNamespace(sweep=lambda model: Sweep(0.01, [None] * hurt_after(len(rounds) - 1)))
+        model, limits = SimpleNamespace(size=10**8), Limits(0.1, None, random.Random(0))
+        return matching.match_the_witness(model, [], target, guards, limits), read
+
+    return run
+
+
+def test_a_text_that_rises_again_while_others_are_mended_is_found_before_the_end(match):
+    summary, read = match([{1, 2}, {2, 7}, {7}, set()].__getitem__, lambda _: 0)
+    assert (summary.stop, summary.steps) == ("target_met", 56)
+    assert read == [128, 2, 1, 128, 1, 128]
+
+
+def test_a_text_that_never_comes_down_ends_at_the_step_limit(match):
+    summary, _ = match(lambda _: {3}, lambda _: 0)
+    assert (summary.stop, summary.steps) == ("step_limit", 64)
+
+
+def test_hurt_records_alone_get_a_quarter_of_the_planned_steps_and_the_rest_are_counted(match):
+    summary, _ = match(lambda _: set(), lambda rounds: 90 - 20 * rounds)
+    assert (summary.stop, summary.steps, summary.records_hurt) == ("target_met", 40, 70)
