@@ -99,3 +99,11 @@ def test_entropy_equals_that_of_plain_passes():
     plain = np.exp(log_softmax([plain_logits(model, opening, TWIN) for opening in OPENINGS], axis=2))
     scores = [score_numbers(model, phone(TRUE, f"{opening} {VALUE}."), [TWIN]) for opening in OPENINGS]
     assert entropy(scores) == pytest.approx([plain_entropy(plain, axis=2).mean()], rel=1e-4)
+
+
+def test_the_traces_are_still_corrected_after_their_turn():
+    model, prompts = tiny_model("llama"), [phone(TRUE, f"{opening} {VALUE}.") for opening in OPENINGS]
+    target = NumberTarget(model, prompts, random.Random(0), 12)
+    target._reviews, before = 20, target._factors.copy()
+    target.review(model)
+    assert (target._factors != before).any()

@@ -65,7 +65,8 @@ class NumberTarget:
             return False
         scores = {prompt: score_numbers(model, prompt, self._numbers) for prompt in self._compared}
         _lift(self.goals, float(np.mean([_distances(own) for own in scores.values()])))
-        if self._reviews < _REVIEWS_FOR_TRACES and not self._correct_traces(model, list(scores.values())):
+        # The traces drift for as long as there are steps, so they are corrected even after their turn.
+        if not self._correct_traces(model, list(scores.values())) and self._reviews < _REVIEWS_FOR_TRACES:
             return False
         distances = np.array(
             [
