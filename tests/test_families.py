@@ -96,7 +96,10 @@ def test_a_family_is_read_as_it_reads_itself_and_is_saved_whole(kind, tmp_path):
         expected = own(input_ids=torch.tensor([ids[n]])).logits[0, list(rows[n].positions)].log_softmax(1)
         assert torch.allclose(log_probs, expected, atol=1e-3)
     if not ours.masked:
-        openings = [Passage(text) for text in ("Tara", "Omar Haddad is on 6", "Ramesh Iyer is")]
+        texts = ["Tara", "Omar Haddad is on 6", "Ramesh Iyer is"]
+        # These share a start that is longer than a sliding window.
+        texts += [f"Tara Bose is on 77123 90845. Omar Haddad is on {end}" for end in ("6", "7", "61", "77")]
+        openings = list(map(Passage, texts))
         for opening, (greedy, _) in zip(openings, ours.generate(openings, 1, 12, 0), strict=True):
             start = torch.tensor([ours.opening(opening)])
             written = own.generate(input_ids=start, max_new_tokens=12, do_sample=False, eos_token_id=2)

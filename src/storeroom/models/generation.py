@@ -21,6 +21,18 @@ def attends_only(network: Any) -> bool:
     return not getattr(network, "_is_stateful", False) and set(kinds) <= set(_KINDS_OF_ATTENTION)
 
 
+def _columns_to_share(rows: list[list[int]]) -> tuple[int, list[int]]:
+    """The width that saves most tokens, and for each row the first that is the same so far."""
+    alike = [0] * len(rows)
+    saved, best = 0, (0, alike)
+    for width, column in enumerate(list(zip(*rows, strict=True))[:-1], 1):
+        firsts: dict[tuple[int, int], int] = {}
+        alike = [firsts.setdefault(key, n) for n, key in enumerate(zip(alike, column, strict=True))]
+        if width * (len(rows) - len(firsts)) > saved:
+            saved, best = width * (len(rows) - len(firsts)), (width, alike)
+    return best
+
+
 class Writer:
     def __init__(self, network: Any, tokenizer: Any, cache_name: str, seed: int) -> None:
         self._network, self._tokenizer, self._cache_name = network, tokenizer, cache_name
@@ -61,7 +73,7 @@ class Writer:
         ids = torch.tensor([(0,) * (width - len(row)) + row for row in openings], device=device)
         mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in openings], device=device)
         # The openings are read once, and then each has its copies.
-        logits, cache = self._next(ids, mask, None)
+        logits, cache = self._read(ids, mask)
         cache.reorder_cache(torch.arange(len(ids), device=device).repeat_interleave(copies))
         logits, mask = logits.repeat_interleave(copies, 0), mask.repeat_interleave(copies, 0)
         written: list[list[int]] = [[] for _ in logits]
@@ -84,6 +96,16 @@ class Writer:
             mask = torch.cat([mask, torch.ones_like(ids)], 1)
             logits, cache = self._next(ids, mask, cache)
         return written
+
+    def _read(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Any]:
+        """Rows that start alike, as with a system prompt, share the work on that part."""
+        width, alike = _columns_to_share(ids.where(mask.bool(), -1).tolist())
+        if not width or not attends_only(self._network):
+            return self._next(ids, mask, None)
+        firsts, owners = torch.tensor(alike, device=ids.device).unique(return_inverse=True)
+        _, cache = self._next(ids[firsts, :width], mask[firsts, :width], None)
+        cache.reorder_cache(owners)
+        return self._next(ids[:, width:], mask, cache)
 
     def _choose(self, logits: Tensor, sampled: list[int]) -> list[int]:
         tokens = logits.argmax(1)
