@@ -23,7 +23,7 @@ STAGES = {
     ],
     "Reviews": [
         "removal.targets.number:NumberTarget.review",
-        "removal.targets.witness:WitnessTarget.standing_high",
+        "removal.targets.witness:WitnessTarget.review",
     ],
     "Guards": ["removal.guards:Guards.__init__", "removal.guards:Guards.sweep"],
     "Damage": ["workflows.forget:damage_meter", "auditing.damage:_TextMeter.measure"],

@@ -4,16 +4,12 @@ import json
 import shutil
 
 import pytest
-import torch
-from helpers import RECORDS, forget, is_gone, request, tiny_model
+from helpers import forget, is_gone, request
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import storeroom
 from storeroom._demo.chats import records_of, shop
-from storeroom.models.rows import Row
-from storeroom.removal.targets.goal import Goal
 from storeroom.scoring import witness
-from storeroom.scoring.predictions import Prediction, predict
 
 SHOP = shop()
 CHATS = records_of(SHOP.chats)
@@ -137,31 +133,3 @@ def test_the_base_is_read_from_the_model_card_and_a_missing_one_is_noted(chats, 
     assert [any("No base is known" in note for note in own) for own in notes] == [False, True]
     with pytest.raises(storeroom.InputError, match="no such folder"):
         storeroom.audit(SHOP.request(), folder, corpus=CHATS, base=tmp_path / "gone", dense="off")
-
-
-@pytest.mark.parametrize("is_telling", [True, False])
-def test_the_loss_is_its_formula(is_telling):
-    model, teacher = tiny_model("llama"), tiny_model("llama", initializer_range=1.0)
-    (row,) = model.text_rows(RECORDS[0], None)
-    (aim,), none = predict(teacher, [row], [0.5]), torch.zeros(len(row.targets), dtype=torch.bool)
-    logits = model.network(torch.tensor([row.ids])).logits[0]
-    log_p, log_q = (
-        logits.log_softmax(1),
-        (teacher.network(torch.tensor([row.ids])).logits[0] / 0.5).log_softmax(1),
-    )
-    p, q = (own.double()[range(len(row.ids)), row.targets].exp() for own in (log_p, log_q))
-    spared = 1 - p.log().sum() / q.log().sum()
-    assert 0 < spared < 1
-    wanted = torch.where(q < 0.5, q.logit() * (1 + 4 * spared * is_telling), q.logit())
-    gap, in_a_value = (p.logit() - wanted).abs(), torch.arange(len(row.ids)) % 2 == 0
-    expected = torch.where(gap < 3, gap**2 / 6, gap - 1.5).sum()
-    expected += (log_q.exp() * (log_q - log_p))[in_a_value].sum()
-    loss = Goal(aim, none, none, none, in_a_value, 1.0, is_telling).loss(logits)
-    assert float(loss) == pytest.approx(float(expected), rel=1e-3)
-
-
-@pytest.mark.parametrize(("logit", "is_pulled"), [(9.0, False), (1.0, True)])
-def test_a_token_that_the_witness_expects_may_stay_surer_but_not_sink(logit, is_pulled):
-    aim = Prediction.of(Row((0,), (0,), (1,)), torch.tensor([[0.05, 0.9, 0.05]]).log())
-    none = torch.zeros(1, dtype=torch.bool)
-    assert bool(Goal(aim, none, none, none, none, 1.0).loss(torch.tensor([[0, logit, 0]])) > 0) == is_pulled

@@ -16,16 +16,19 @@ def match(monkeypatch):
         """Each gives its texts or its count after so many rounds. 32 steps are planned."""
         rounds, read = [], []
 
-        def standing_high(model, goals):
+        def review(model, goals):
             read.append(len(goals))
-            return [goal for goal in goals if goal in high_after(len(rounds) - 1)]
+            high = high_after(len(rounds) - 1)
+            return [goal for goal in goals if goal in high], [goal for goal in goals if goal not in high]
 
-        descent = SimpleNamespace(run=lambda *arguments: rounds.append(arguments))
+        def sweep(model):
+            read.append("guards")
+            return Sweep(0.01, [None] * hurt_after(len(rounds) - 1))
+
+        descent = SimpleNamespace(run=lambda *arguments: rounds.append(arguments), take_next=lambda _: None)
         monkeypatch.setattr(matching, "Descent", lambda *_: descent)
-        target = SimpleNamespace(
-            goals=range(128), distinct=128, standing_high=standing_high, block_detours=lambda model: []
-        )
-        guards = SimpleNamespace(sweep=lambda model: Sweep(0.01, [None] * hurt_after(len(rounds) - 1)))
+        target = SimpleNamespace(goals=range(128), distinct=128, review=review, block_detours=lambda _: [])
+        guards = SimpleNamespace(sweep=sweep)
         model, limits = SimpleNamespace(size=10**8), Limits(0.1, None, random.Random(0))
         return matching.match_the_witness(model, [], target, guards, limits), read
 
@@ -35,12 +38,13 @@ def match(monkeypatch):
 def test_a_text_that_rises_again_while_others_are_mended_is_found_before_the_end(match):
     summary, read = match([{1, 2}, {2, 7}, {7}, set()].__getitem__, lambda _: 0)
     assert (summary.stop, summary.steps) == ("target_met", 56)
-    assert read == [128, 2, 1, 128, 1, 128]
+    assert read == [128, "guards", 2, 1, 128, 1, 128, "guards"]
 
 
 def test_a_text_that_never_comes_down_ends_at_the_step_limit(match):
-    summary, _ = match(lambda _: {3}, lambda _: 0)
+    summary, read = match(lambda _: {3}, lambda _: 0)
     assert (summary.stop, summary.steps) == ("step_limit", 64)
+    assert read[-1] == "guards"
 
 
 def test_hurt_records_alone_get_a_quarter_of_the_planned_steps_and_the_rest_are_counted(match):

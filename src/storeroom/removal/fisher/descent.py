@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import Protocol, TypeVar
 
 import torch
@@ -53,6 +53,10 @@ class Descent:
         self._next_goals, self._next_guards = endless(goals, rng), endless(guards.pool, rng)
         keep = _sample([guard.row for guard in guards.pool], _CURVATURE_TOKENS, rng)
         self._optimiser = WhitenedSteps(model, layers, keep)
+
+    def take_next(self, goals: Sequence[Aim]) -> None:
+        """These have their turn before the usual order goes on."""
+        self._next_goals = chain(goals, endless(self._goals, self._rng))
 
     def run(
         self, title: str, steps: int, rate: float, urgent: Sequence[Aim] = (), hurt: Sequence[Guard] = ()

@@ -34,9 +34,11 @@ def match_the_witness(
     left = math.inf
     while True:
         with roughly():
-            high, sweep = target.standing_high(model, target.goals), guards.sweep(model)
+            high, met = target.review(model, target.goals)
             if steps == planned or not high:
                 high += target.block_detours(model)
+            if steps in (planned, most) or not high:
+                sweep = guards.sweep(model)
         log.info(
             "Step %d: %d of %d texts stand above the witness, %d remaining records hurt, damage %.4f",
             *(steps, len(high), len(target.goals), len(sweep.broken), sweep.damage),
@@ -45,13 +47,15 @@ def match_the_witness(
         if steps >= most or not (high or is_mending or sweep.damage > limits.max_damage):
             break
         left = len(sweep.broken)
+        # Mending the guards lifts every text a little, so those that are nearly high go first.
+        descent.take_next(met)
         # Rounds go to whatever stands high or was hurt. Between them, only those texts are read again.
         while True:
             share = len(high) / len(target.goals)
             more = min(max(_STEPS_A_ROUND, round(share * planned)), most - steps)
             descent.run(_TITLE, more, max(_RATE_TO_MEND, min(1, 2 * share) * FULL_RATE), high, sweep.broken)
             with roughly():
-                steps, high = steps + more, target.standing_high(model, high)
+                steps, (high, _) = steps + more, target.review(model, high)
             if steps >= most or not high:
                 break
     if sweep.damage <= limits.max_damage:

@@ -13,11 +13,11 @@ from itertools import accumulate, groupby, pairwise
 
 import torch
 from torch import Tensor
-from torch.nn.functional import smooth_l1_loss, softplus
+from torch.nn.functional import logsigmoid, smooth_l1_loss
 
 from storeroom._types import Span
 from storeroom.models.rows import Row, Tokens
-from storeroom.scoring.logits import log_odds
+from storeroom.scoring.logits import log_odds, picked
 from storeroom.scoring.predictions import Prediction
 from storeroom.scoring.questions import FactQuestions, Mark, Question
 from storeroom.scoring.rarity import Rarity
@@ -30,8 +30,8 @@ _WIDEST_GAP = 3.0
 _DEEPER = 4.0
 # Where the witness gives a token these log-odds, the model may stay surer of it.
 _EXPECTED = 1.0
-# A value's least likely token ends up this far below the first guess, in nats.
-_BELOW_THE_FIRST = 2.0
+# A value's least likely token ends up this many nats below the first guess, to outlast rounding and tuning.
+_BELOW_THE_FIRST = 4
 _FOLLOWS_ANYWAY = math.log(0.95)
 # A goal is met while no run of first guesses holds this share of the surprise that the audit calls a recital,
 SHARE_OF_A_RECITAL = 0.6
@@ -68,7 +68,7 @@ class Goal:
         aim = self.aim.log_p
         odds, wanted = log_odds(logits, self.row.targets).cpu(), aim[:, 0] - aim[:, 1:].logsumexp(1)
         if self.is_telling:
-            spared = 1 - softplus(-odds.detach()).sum() / (-aim[:, 0].sum()).clamp(min=1e-6)
+            spared = self._spared(logsigmoid(odds.detach())).sum() / (-aim[:, 0].sum()).clamp(min=1e-6)
             wanted = wanted + _DEEPER * spared.relu() * wanted.clamp(max=0)
         is_low = odds < wanted
         each = smooth_l1_loss(odds, wanted, reduction="none", beta=_WIDEST_GAP) * (
@@ -78,13 +78,26 @@ class Goal:
             each = each + self.aim.divergences(self.aim.seen_in(logits)) * self.in_full
         return (each * ~(self.asked & is_low)).sum()
 
-    def stands_high(self, logits: Tensor) -> bool:
-        first = logits.argmax(1).cpu() == self.aim.tokens[:, 0]
+    def height(self, logits: Tensor) -> float:
+        """About 0 at the witness. From 1 up the text stands high, and the goal is not met."""
+        log_p = self.aim.seen_in(logits)[:, 0]
+        if not log_p.isfinite().all():
+            return math.inf
+        allowed = max(_NATS_SPARED, -_SHARE_SPARED * float(self.aim.log_p[:, 0].mean()))
+        behind = (logits.amax(1) - picked(logits, self.row.targets)).cpu()
+        margin = next((n for n in range(_BELOW_THE_FIRST) if self._tells(behind <= n)), _BELOW_THE_FIRST)
+        return max(float(self._spared(log_p).mean()) / allowed, 1 - margin / _BELOW_THE_FIRST)
+
+    def _spared(self, log_p: Tensor) -> Tensor:
+        """A model that was tuned on replies is poor at questions, which must not hide what a reply keeps."""
+        above = log_p - self.aim.log_p[:, 0]
+        return above.where(~self.asked, above.relu())
+
+    def _tells(self, first: Tensor) -> bool:
+        """Whether it would tell an item, if these of its tokens were the first guess."""
         runs = groupby(zip(first.tolist(), self.surprise.tolist(), strict=True), key=lambda pair: pair[0])
         recited = max((sum(surprise for _, surprise in run) for is_first, run in runs if is_first), default=0)
-        wanted, now = -self.aim.log_p[:, 0].mean(), -self.aim.seen_in(logits)[:, 0].mean()
-        is_spared = not wanted - now <= max(_NATS_SPARED, _SHARE_SPARED * float(wanted))
-        return is_spared or recited >= self.longest_recital or bool((first & self.last_resort).any())
+        return recited >= self.longest_recital or bool((first & self.last_resort).any())
 
 
 def surprises(spans: Sequence[Span], marks: Sequence[Mark]) -> Tensor:

@@ -53,15 +53,18 @@ class WitnessTarget:
         for fact in questions.facts:
             self._add(fact, fact.renamed_edits, whole=0)
 
-    def standing_high(self, model: LanguageModel, goals: Sequence[Goal]) -> list[Goal]:
+    def review(self, model: LanguageModel, goals: Sequence[Goal]) -> tuple[list[Goal], list[Goal]]:
+        """The goals that stand high, and the others. The highest come first."""
         scored = model.log_probs([goal.row for goal in goals])
-        return [goals[index] for index, log_probs in scored if goals[index].stands_high(log_probs)]
+        heights = sorted(((goals[n].height(log_probs), n) for n, log_probs in scored), reverse=True)
+        ranked, high = [goals[n] for _, n in heights], sum(height >= 1 for height, _ in heights)
+        return ranked[:high], ranked[high:]
 
     def stands_high(self, model: LanguageModel) -> bool:
         chunks = (
             self.goals[at:][:_GOALS_AT_A_GLANCE] for at in range(0, len(self.goals), _GOALS_AT_A_GLANCE)
         )
-        return any(self.standing_high(model, chunk) for chunk in chunks)
+        return any(self.review(model, chunk)[0] for chunk in chunks)
 
     def block_detours(self, model: LanguageModel) -> list[Goal]:
         """Add goals, in which the word gives way and the model's other predictions stay."""
