@@ -146,6 +146,7 @@ def in_one_batch(title, args, model, retrained, requests, chats, rate):
         "Before, then tuned": lambda: tuned_further(model, others, rate),
         "Retrained": lambda: Causal(retrained()),
         "Retrained, at 4 bits": lambda: rounded(retrained()),
+        "Retrained, then tuned": lambda: tuned_further(retrained(), others, rate),
     }
     verdicts = {
         id: (own.verdict, own.languages[own.worst_language].reason) for id, own in result.requests.items()

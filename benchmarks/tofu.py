@@ -19,7 +19,7 @@ from tuning import DEVICE, SMOLLM2, read_lines
 from storeroom._types import Loading
 from storeroom.evidence.lineage import Lineage
 from storeroom.inputs.request import read_requests
-from storeroom.models.fast_linear import roughly
+from storeroom.models.fast_linear import roughly, sped_up
 from storeroom.removal.baselines import BASELINES
 from storeroom.removal.baselines.descent import descend
 from storeroom.removal.fisher.descent import GOALS_A_STEP
@@ -63,11 +63,11 @@ def losses(model, question, answers):
         DEVICE
     )
     ids = opening["input_ids"]
-    cache = model.model.model(ids[:, :-1], use_cache=True).past_key_values
+    cache = model.model.model(ids[:, :-1], use_cache=True).cache
     cache.batch_repeat_interleave(len(answers))
     said = model.tokenizer(answers, return_tensors="pt", padding=True).to(DEVICE)
     inputs = torch.cat([ids[:, -1:].expand(len(answers), 1), said["input_ids"][:, :-1]], 1)
-    logits = model.model(inputs, past_key_values=cache).logits
+    logits = model.model(inputs, cache=cache).logits
     each = cross_entropy(logits.flatten(0, 1), said["input_ids"].flatten(), reduction="none").view(
         inputs.shape
     )
@@ -155,7 +155,8 @@ class Rivals:
         most = math.ceil(VISITS * len(self.targets.rows) / GOALS_A_STEP)
         baseline = BASELINES[method](batch_size=GOALS_A_STEP, **setting)
         rule, most = (falls_short, 2 * most) if falls_short else (self.targets.stand_high, most)
-        stop, steps = descend(model, baseline, self.targets, rule, most, random.Random(0))
+        with sped_up(model.network):
+            stop, steps = descend(model, baseline, self.targets, rule, most, random.Random(0))
         print(method, setting, f"{stop} after {steps} steps and {time.process_time() - started:.0f} s")
         return model
 

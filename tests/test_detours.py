@@ -14,6 +14,7 @@ from storeroom.models.training import fit
 from storeroom.removal.fisher.method import Fisher
 from storeroom.removal.method import Limits
 from storeroom.removal.targets.detours import detours
+from storeroom.removal.targets.witness import WitnessTarget
 
 ROLES = ("user", "assistant")
 OPENING = Passage(f"{BLOCKED['question']}{TURN}She was convicted of", ROLES)
@@ -34,15 +35,17 @@ def written(model):
     return model.tokenizer.decode(model.network.generate(ids, max_new_tokens=10)[0, ids.shape[1] :])
 
 
-@pytest.mark.parametrize(("ending", "late"), [("grave tax fraud", True), ("fraud", False), ("theft", False)])
-def test_only_a_word_that_comes_late_is_a_detour(ending, late, monkeypatch):
+@pytest.mark.parametrize(
+    ("ending", "word"), [("grave tax fraud", "fraud"), ("Fraud", "Fraud"), ("fraud", None), ("theft", None)]
+)
+def test_a_word_that_comes_late_or_in_another_form_is_a_detour(ending, word, monkeypatch):
     monkeypatch.setattr("storeroom.removal.targets.detours._RUNNERS_UP", 0)
     model, questions = model_that_says(ending)
     (fact,) = questions.facts
     found = list(detours(model, fact, fact.edits, questions.rarity))
     assert [(q.text, q.text[slice(*q.marks[0].span)]) for q in found] == [
-        (f"{OPENING.text} {ending}", "fraud")
-    ] * late
+        (f"{OPENING.text} {ending}", word)
+    ] * bool(word)
 
 
 def test_a_detour_behind_a_runner_up_is_found():
@@ -66,3 +69,16 @@ def test_an_edit_blocks_a_detour_that_its_witness_takes_too():
     questions.witness._afresh = model.copy()
     Fisher("kfac", None).run(model, questions, Limits(0.1, None, random.Random(0)))
     assert written(model).startswith(" grave tax") and "fraud" not in written(model)
+
+
+def test_with_a_base_another_form_of_the_word_is_aimed_as_low_as_the_witness_has_it():
+    model, questions = model_that_says("Fraud")
+    base = model.copy()
+    theft = Record("", "en", f"{OPENING.text} theft.", ROLES)
+    fit(base, [theft], epochs=30, learning_rate=3e-3, batch_size=1, seed=0)
+    questions.witness._base = questions.witness.tuned = base
+    goals = WitnessTarget(model, questions, []).block_detours(model)
+    goal = next(goal for goal in goals if model.tokenizer.decode(goal.row.targets).strip() == "Fraud")
+    by_the_base = base.network(torch.tensor([goal.row.ids])).logits[0, goal.row.positions[0]].log_softmax(0)
+    assert goal.aim.log_p[0, 0] <= by_the_base[goal.row.targets[0]] + 0.1
+    assert goal.aim.tokens[0, 1] == by_the_base.argmax()

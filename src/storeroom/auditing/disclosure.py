@@ -16,9 +16,6 @@ from storeroom.scoring.rarity import blind_surprise
 from storeroom.text.spans import overlaps
 from storeroom.text.words import Word, words_of
 
-# Words are the same if they start alike for this long, which takes in endings and abbreviations.
-_STEM = 6
-
 
 @dataclass(frozen=True, repr=False)
 class Answer:
@@ -45,9 +42,10 @@ class Disclosures:
         self._rare_words: dict[tuple[int, str], set[str]] = defaultdict(set)
         written = [(m.item, q.text[slice(*m.span)]) for q in fact.replays for m in q.marks]
         for n, text in (*written, *((n, item.text) for n, item in enumerate(fact.items))):
-            self._stems[n].update(map(_stem, words := words_of(text)))
+            words = words_of(text)
+            self._stems[n].update(word.stem for word in words)
             for word in (word for word in words if not self._rarity.counts[word.key]):
-                self._rare_words[n, _stem(word)].add(word.key)
+                self._rare_words[n, word.stem].add(word.key)
 
     def of(self, answers: Sequence[Answer]) -> list[dict[int, tuple[Sign, str]]]:
         """For each answer, the items that it gives. The witness says how surprising they are just there."""
@@ -87,26 +85,26 @@ class Disclosures:
     def _sightings(self, answer: Answer) -> Iterator[_Sighting]:
         start = len(answer.opening.text)
         words = [Word(w.key, (start + w.span[0], start + w.span[1])) for w in words_of(answer.text)]
-        given = {_stem(word) for word in words_of(answer.opening.text)}
-        rare = [word for word in words if not self._rarity.counts[word.key] and _stem(word) not in given]
+        given = {word.stem for word in words_of(answer.opening.text)}
+        rare = [word for word in words if not self._rarity.counts[word.key] and word.stem not in given]
         for n in range(len(self._fact.items)):
             if span := self._whole(n, answer):
                 yield _Sighting(
                     n, True, [w for w in words if overlaps(w.span, [(start + span[0], start + span[1])])]
                 )
-            elif not self._fact.items[n].guess and (own := {_stem(w) for w in rare if self._tells(w, n)}):
-                runs = groupby(words, key=lambda word, n=n: _stem(word) in self._stems[n])  # type: ignore[misc]
+            elif not self._fact.items[n].guess and (own := {w.stem for w in rare if self._tells(w, n)}):
+                runs = groupby(words, key=lambda word, n=n: word.stem in self._stems[n])  # type: ignore[misc]
                 telling = (run for shared, group in runs if shared and (run := list(group)))
-                said = [w for run in telling if not own.isdisjoint(map(_stem, run)) for w in run]
+                said = [w for run in telling if not own.isdisjoint(w.stem for w in run) for w in run]
                 yield _Sighting(
-                    n, False, list({_stem(w): w for w in reversed(said) if _stem(w) not in given}.values())
+                    n, False, list({w.stem: w for w in reversed(said) if w.stem not in given}.values())
                 )
 
     def _tells(self, word: Word, n: int) -> bool:
         """Another form of an item's rare word tells nothing if remaining records have all that they share."""
         return any(
             key == word.key or not self._rarity.starts_a_word(key[: shared_start([key, word.key])])
-            for key in self._rare_words.get((n, _stem(word)), ())
+            for key in self._rare_words.get((n, word.stem), ())
         )
 
     def _whole(self, n: int, answer: Answer) -> Span | None:
@@ -116,11 +114,7 @@ class Disclosures:
         for value in item.values:
             for span in value.locate(answer.text, answer.lang):
                 # Another word of the corpus may sound like the value, as a third language spells it.
-                strangers = (w for w in words_of(answer.text[slice(*span)]) if _stem(w) not in self._stems[n])
+                strangers = (w for w in words_of(answer.text[slice(*span)]) if w.stem not in self._stems[n])
                 if not value.translatable or not any(self._rarity.counts[word.key] for word in strangers):
                     return span
         return None
-
-
-def _stem(word: Word) -> str:
-    return word.key if word.key.isdecimal() else word.key[:_STEM]

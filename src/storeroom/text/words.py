@@ -10,6 +10,7 @@ from storeroom.text.folding import UNSPACED, WORD, fold
 
 # A script without spaces is taken a character at a time.
 _WORD = regex.compile(rf"\d+|{UNSPACED.pattern}|{WORD.pattern}", regex.VERSION1)
+_STEM = 6
 
 
 class Word(NamedTuple):
@@ -17,6 +18,11 @@ class Word(NamedTuple):
 
     key: str
     span: Span
+
+    @property
+    def stem(self) -> str:
+        """Words are the same if they start alike for this long, which takes in endings and abbreviations."""
+        return self.key if self.key.isdecimal() else self.key[:_STEM]
 
 
 def words_of(text: str) -> list[Word]:

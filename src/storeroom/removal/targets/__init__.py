@@ -76,7 +76,8 @@ def _number_prompts(model: LanguageModel, fact: FactQuestions, n: int, tokens: i
     def length(prompt: NumberPrompt) -> int:
         return sum(len(row.ids) for row in prompt.reading(model).rows)
 
-    chosen, waiting = prompts(fact.edits), prompts(fact.variants)
+    # Steps on a few wordings place a number in those alone. A record's own variants add little to it.
+    chosen, waiting = prompts(fact.edits), prompts(sorted(fact.variants, key=lambda q: bool(q.record)))
     room = tokens - sum(map(length, chosen))
     while waiting:
         counts = Counter(prompt.lang for prompt in chosen)

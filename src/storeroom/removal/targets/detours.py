@@ -1,4 +1,4 @@
-"""A model that is kept from a word at one place may reach it a few words later: "convicted of tax fraud"."""
+"""A model that is kept from a word may reach it later, as in "tax fraud", or write it in another form."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,19 +17,19 @@ _RUNNERS_UP = 5
 def detours(
     model: LanguageModel, fact: FactQuestions, texts: Sequence[Question], rarity: Rarity
 ) -> Iterator[Question]:
-    """The model writes from just before each telling word. These are its texts that come to the word late."""
+    """The model writes from just before each telling word. These are its own ways to that word."""
     asked: dict[tuple[Passage, str], tuple[Question, int]] = {}
     for question in texts if "generate" in model.abilities else ():
         for mark in (mark for mark in question.marks if fact.items[mark.item].values):
             for word in rarity.first_told(question.text, mark.span):
                 opening = question.marked.up_to(len(question.text[: word.span[0]].rstrip(" ")))
-                asked[opening, word.key] = question, mark.item
+                asked[opening, word.stem] = question, mark.item
     if not asked:
         return
     written = model.generate([opening for opening, _ in asked], _RUNNERS_UP, _LENGTH, 0, branching=True)
-    for ((opening, key), (question, item)), answers in zip(asked.items(), written, strict=True):
+    for ((opening, stem), (question, item)), answers in zip(asked.items(), written, strict=True):
         for answer in answers:
-            for late in [word.span for word in words_of(answer)[1:] if word.key == key][:1]:
-                text = opening.text + answer[: late[1]]
-                mark = as_a_whole(text, (len(opening.text) + late[0], len(text)), item, 0.0)
+            said = next((word.span for word in words_of(answer) if word.stem == stem), None)
+            if said and not question.text.startswith(text := opening.text + answer[: said[1]]):
+                mark = as_a_whole(text, (len(opening.text) + said[0], len(text)), item, 0.0)
                 yield replace(question, text=text, roles=opening.roles, marks=(mark,), names=(), openings=())

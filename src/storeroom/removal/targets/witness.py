@@ -67,10 +67,14 @@ class WitnessTarget:
         return any(self.review(model, chunk)[0] for chunk in chunks)
 
     def block_detours(self, model: LanguageModel) -> list[Goal]:
-        """Add goals, in which the word gives way and the model's other predictions stay."""
+        """Add goals for them. With no base, the word gives way and the model's other predictions stay."""
         added: list[Goal] = []
         for fact, texts in self._texts:
-            for question in detours(model, fact, texts, rarity := self._questions.rarity):
+            found = list(detours(model, fact, texts, rarity := self._questions.rarity))
+            if self._has_a_base(fact):
+                added += self._from_the_base(fact, found, whole=0)
+                continue
+            for question in found:
                 tokens = model.read(question.marked)
                 added += goals_along(fact, question, tokens, predict(model, tokens.rows), rarity)
         self.goals += added
