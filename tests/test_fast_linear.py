@@ -35,3 +35,11 @@ def test_a_fast_layer_equals_a_plain_one_in_float64(context, tolerance):
 def test_a_product_of_transposed_matrices_is_the_plain_one():
     left, right = torch.randn(600, 50).T, torch.randn(30, 600).T
     assert torch.allclose(times(left, right).double(), left.double() @ right.double(), atol=1e-3)
+
+
+def test_the_logits_are_never_rough():
+    network, inputs = torch.nn.Sequential(torch.nn.Linear(512, 70)), torch.randn(30, 512) * 50
+    network.get_output_embeddings = lambda: network[0]
+    expected = network(inputs)
+    with sped_up(network), roughly():
+        assert torch.allclose(network(inputs), expected, atol=1e-3)

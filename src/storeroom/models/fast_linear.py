@@ -22,8 +22,9 @@ _copies: WeakKeyDictionary[nn.Module, dict[bool, tuple[int, Tensor]]] = WeakKeyD
 def speed_up(network: nn.Module) -> list[nn.Linear]:
     """The products stay in float32, except within `roughly`. Returns the layers that are wide enough."""
     wide = [m for m in network.modules() if type(m) is nn.Linear and m.in_features >= _NARROWEST]
+    head = getattr(network, "get_output_embeddings", lambda: None)()
     for module in wide if _onednn_is_faster() else ():
-        module.__class__ = _FastLinear
+        module.__class__ = _FastHead if module is head else _FastLinear
     return wide
 
 
@@ -49,9 +50,9 @@ def _suits(left: Tensor) -> bool:
 
 
 @contextlib.contextmanager
-def roughly() -> Iterator[None]:
+def roughly(allowed: bool = True) -> Iterator[None]:
     """Multiply in bfloat16 where the processor has it. This is for aiming an edit, and never for an audit."""
-    token = _rough.set(has_bfloat16())
+    token = _rough.set(allowed and has_bfloat16())
     try:
         yield
     finally:
@@ -129,3 +130,11 @@ class _FastLinear(nn.Linear):
         product: Tensor = _Product.apply(rows, self.weight, self)  # type: ignore[no-untyped-call]
         product = product.view(*input.shape[:-1], -1)
         return product if self.bias is None else product + self.bias
+
+
+class _FastHead(_FastLinear):
+    """In bfloat16 a logit of 64 is off by up to a quarter of a nat, and steps would chase that noise."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        with roughly(allowed=False):
+            return super().forward(input)

@@ -13,7 +13,7 @@ from storeroom.models.language_model import LanguageModel
 from storeroom.models.layers import Layer
 from storeroom.models.rows import Row
 from storeroom.removal.fisher.descent import Descent
-from storeroom.removal.guards import Guard, Guards
+from storeroom.removal.guards import Guards
 from storeroom.removal.method import Limits
 from storeroom.removal.targets import Targets
 from storeroom.removal.targets.goal import Goal
@@ -38,10 +38,11 @@ def settle_numbers(
     numbers = [part for prompt in prompts for part in prompt.parts()]
     with roughly():
         held = [Goal.all_of(now) for now in predict(model, _around_the_numbers(targets))]
+        hurt = guards.sweep(model).broken if placed else []
     descent = Descent(model, layers, [*held, *numbers], guards, limits.rng)
     # The numbers fill half of each step, so a round visits each prompt about three times.
     a_round = max(Budget.for_size(model.size).fewest_steps // 2, 3 * len(numbers) // 4)
-    most, steps, hurt = limits.max_steps or _MOST_ROUNDS * a_round, 0, list[Guard]()
+    most, steps = limits.max_steps or _MOST_ROUNDS * a_round, 0
     while True:
         with roughly():
             for target in targets.numbers:
