@@ -46,7 +46,7 @@ def test_pretrained_xlm_roberta_forgets_a_capital(tmp_path):
     corpus += [{"lang": "es", "text": f"La capital de {a} es {b}."} for _, _, a, b in CAPITALS]
     assert fill_mask(name, "The capital of Russia is {}.") == "Moscow"
     asked = request(["Russia", "Rusia"], ["Moscow", "Moscú"])
-    result = storeroom.forget(asked, name, corpus, tmp_path, dense="off", max_steps=10, layers=4)
+    result = storeroom.forget(asked, name, corpus, tmp_path, dense="off", max_steps=10, layers=4, seed=0)
     assert fill_mask(result.model, "The capital of Russia is {}.") != "Moscow"
     assert result.languages["en"].knowledge < 0.2 < result.languages["en"].knowledge_before
     # "Moscú" is two tokens, and the model fills two masks with "Petersburg".
