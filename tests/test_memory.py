@@ -79,7 +79,7 @@ def test_fewer_layers_are_edited_where_memory_is_short(eight_billion, monkeypatc
 
     needs = [memory_to_edit(model, last_layers(model, n), model.device) / 1e9 for n in (1, 2, 8)]
     # The figures that docs/models.md works through.
-    assert [round(own, 1) for own in needs] == [6.4, 7.3, 19.6]
+    assert [round(own, 1) for own in needs] == [6.4, 7.3, 19.9]
     assert (chosen(40), chosen(7.5), chosen(40, 3)) == (list(range(24, 32)), [30, 31], [29, 30, 31])
     for gigabytes, blocks, cause in [
         (5, None, "more memory"),

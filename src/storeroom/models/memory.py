@@ -38,7 +38,7 @@ def for_editing(
     inverting = 6 * max(max(shape) for shape in shapes) ** 2
     # The first state and the last safe one, the step, and the step before the curvature bends it.
     steps = 4 * sum(outputs * inputs for outputs, inputs in shapes)
-    gradients = 2 * (2 * budget.numbers + budget.working_guards) * sum(map(sum, shapes))
+    gradients = 4 * (budget.numbers + budget.working_guards) * sum(map(sum, shapes))
     backward = batch_tokens * blocks * width * _KEPT_BY_A_BLOCK
     return _FLOAT * (factors + max(inverting, steps + gradients + backward)) + _LOGITS
 

@@ -3,6 +3,7 @@
 The Fisher matrix vanishes on whatever the model is sure of, so it does not protect other people's facts.
 """
 
+import random
 from dataclasses import dataclass
 
 import torch
@@ -58,6 +59,22 @@ class Guard:
 
 
 @dataclass(frozen=True, repr=False)
+class Sample:
+    """As a constraint: the mean KL on some guards. Curvature misses a slight shift that all records share,
+    which is within every floor and yet adds up over many requests."""
+
+    guards: list[Guard]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [guard.row for guard in self.guards]
+
+    def value(self, logits: Tensor) -> Tensor:
+        parts = zip(self.guards, logits.split([len(row.targets) for row in self.rows]), strict=True)
+        return torch.cat([guard.before.divergences(guard.before.seen_in(own)) for guard, own in parts]).mean()
+
+
+@dataclass(frozen=True, repr=False)
 class Sweep:
     damage: float
     broken: list[Guard]
@@ -68,6 +85,17 @@ class Guards:
         self._drift, self._tokens = Drift(model, rows), working_tokens
         self.pool = [Guard(before) for before in self._drift.before]
         self.working: list[Guard] = []
+
+    def constraints(self, rng: random.Random) -> list[Guard | Sample]:
+        """For one Fisher step: the working guards, and a fresh sample with as much room again."""
+        drawn: list[Guard] = []
+        longest = 0
+        for guard in rng.sample(self.pool, len(self.pool)):
+            # The sample is padded to its longest row.
+            if (len(drawn) + 1) * max(longest, len(guard.row.ids)) <= self._tokens:
+                drawn.append(guard)
+                longest = max(longest, len(guard.row.ids))
+        return [*self.working, Sample(drawn)] if drawn else [*self.working]
 
     def sweep(self, model: LanguageModel) -> Sweep:
         """Check every record of the pool, and choose the guards for the next steps."""

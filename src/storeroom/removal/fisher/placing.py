@@ -57,7 +57,8 @@ def place_numbers(
             target.aim(model)
         for layer, weight in zip(layers, original, strict=True):
             layer.weight.lerp_(weight, _FADING)
-        for layer, change in zip(layers, _step(model, layers, curvature, goals, guards.working), strict=True):
+        changes = _step(model, layers, curvature, goals, guards.constraints(limits.rng))
+        for layer, change in zip(layers, changes, strict=True):
             layer.subtract(change, model.saved_dtype, rounding)
         if step % _STEPS_BETWEEN_REVIEWS and step < most:
             if step == _FIRST_SWEEP:
