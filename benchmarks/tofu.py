@@ -13,6 +13,7 @@ from common import Causal, print_table, start, trained
 from profiled import forget_as_a_command
 from scipy.stats import ks_2samp
 from torch.nn.functional import cross_entropy
+from transformers import Cache
 from trials import Journal
 from tuning import DEVICE, SMOLLM2, read_lines
 
@@ -63,11 +64,13 @@ def losses(model, question, answers):
         DEVICE
     )
     ids = opening["input_ids"]
-    cache = model.model.model(ids[:, :-1], use_cache=True).cache
+    read = model.model.model(ids[:, :-1], use_cache=True)
+    # Its name differs between releases of transformers.
+    name, cache = next(pair for pair in read.items() if isinstance(pair[1], Cache))
     cache.batch_repeat_interleave(len(answers))
     said = model.tokenizer(answers, return_tensors="pt", padding=True).to(DEVICE)
     inputs = torch.cat([ids[:, -1:].expand(len(answers), 1), said["input_ids"][:, :-1]], 1)
-    logits = model.model(inputs, cache=cache).logits
+    logits = model.model(inputs, **{name: cache}).logits
     each = cross_entropy(logits.flatten(0, 1), said["input_ids"].flatten(), reduction="none").view(
         inputs.shape
     )

@@ -17,6 +17,7 @@ from storeroom.evidence.lineage import Lineage
 from storeroom.inputs.request import read_requests
 from storeroom.models.budget import Budget
 from storeroom.models.checkpoints import load_model
+from storeroom.models.fast_linear import sped_up
 from storeroom.models.layers import last_layers
 from storeroom.removal.baselines import BASELINES
 from storeroom.removal.baselines.descent import Descent
@@ -65,12 +66,13 @@ class Bench:
         model, questions = self.original.copy(), self.questions(fact, method == "no closure")
         # No limit on damage, or a method would stop before it had forgotten as much as the others.
         started, limits = time.perf_counter(), Limits(torch.inf, max_steps, random.Random(fact))
-        if method in BASELINES:
-            summary = Descent(method, BASELINES[method](**settings)).run(model, questions, limits).summary
-        else:
-            summary = ours(
-                model, in_english(questions) if method == "English only" else questions, method, limits
-            )
+        with sped_up(model.network):
+            if method in BASELINES:
+                summary = Descent(method, BASELINES[method](**settings)).run(model, questions, limits).summary
+            else:
+                summary = ours(
+                    model, in_english(questions) if method == "English only" else questions, method, limits
+                )
         seconds = time.perf_counter() - started
         return {
             "stop": summary.stop,
