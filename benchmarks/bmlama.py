@@ -64,7 +64,8 @@ def main():
     chosen = list(islice(known_facts(before, facts), FACTS))
 
     requests = [request_for(rows) for rows in chosen]
-    result, seconds = timed_forget(requests, MODEL, unlabelled(records), args.work / "out", max_steps=12)
+    # The undecided records state other facts about the same subjects.
+    result, seconds = timed_forget(requests, MODEL, unlabelled(records), args.work / "out", undecided="keep")
     after, table = Masked(result.model), []
     for rows, fact in zip(chosen, result.facts, strict=True):
         known = [row for row in rows if before.rank(row) == 1]
