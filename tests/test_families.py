@@ -13,12 +13,14 @@ from safetensors.torch import load_file
 from transformers import AutoConfig
 
 import storeroom
-from storeroom._types import TURN
+from storeroom._types import TURN, Loading
 from storeroom.models.backend import Passage
-from storeroom.models.checkpoints import load_model
+from storeroom.models.checkpoints import load_model, load_unmerged
 from storeroom.models.layers import editable_layers
 from storeroom.models.rows import Row
 from storeroom.models.scratch import new_model
+from storeroom.removal.fisher.covariances import input_covariances
+from storeroom.removal.fisher.gradients import Tapped
 
 pytestmark = pytest.mark.usefixtures("short_audits")
 
@@ -153,6 +155,21 @@ def test_an_adapter_is_the_model_that_is_served_and_can_be_edited(kind, tmp_path
     )
     old, new = (load_file(own / "adapter_model.safetensors") for own in (tmp_path / "adapter", result.model))
     assert new.keys() == old.keys() and not all(new[key].equal(old[key]) for key in old)
+
+
+@pytest.mark.parametrize("length", [5, 7, 11])
+def test_doras_own_pass_through_its_matrices_is_not_taken_for_text(length, tmp_path):
+    saved_adapter(tmp_path, use_dora=True)
+    model = load_unmerged(tmp_path / "adapter", Loading("cpu"))
+    model.network.requires_grad_(False)
+    layer, seen = editable_layers(model)[0], []
+    row = Row(tuple(range(1, length + 1)), (length - 1,), (1,))
+    covariances, _ = input_covariances(model, [layer], [row])
+    layer.module.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    (kept,) = Tapped(model, [layer], model.batch([row])).inputs
+    (tokens,) = (inputs[0] for inputs in seen if inputs.ndim == 3)
+    assert torch.equal(kept, tokens)
+    assert torch.allclose(covariances[layer], tokens.T @ tokens / length, atol=1e-6)
 
 
 def test_an_adapters_revision_is_that_of_its_base(tmp_path, monkeypatch):

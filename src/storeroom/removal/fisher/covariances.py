@@ -28,8 +28,11 @@ def input_covariances(
     def note(module: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
         layer, real = by_module[module], batch.mask.flatten().to(output.device)
         a, b = (tensor.reshape(-1, tensor.shape[-1]) for tensor in (inputs[0], output))
-        # An expert sees only some of the tokens.
-        a, b = (a[real], b[real]) if len(a) == len(real) else (a, b)
+        # An expert sees only some of the tokens. DoRA also sends an identity matrix, which is no text.
+        if len(a) == len(real):
+            a, b = a[real], b[real]
+        elif model.unmerged:
+            return
         if len(a):
             scales.setdefault(layer, b.square().mean(1).median().sqrt())
         if last_input and last_input[0][0] is inputs[0]:

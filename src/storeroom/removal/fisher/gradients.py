@@ -65,6 +65,9 @@ class Tapped:
         self.inputs, self._outputs = ([self._kept[own.module][side] for own in layers] for side in (0, 1))
 
     def _keep(self, module: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+        # DoRA also sends an identity matrix through its layers, to read their product.
+        if output.shape[:-1].numel() != self._mask.numel():
+            return output
         self._kept[module] = self._unpadded(inputs[0].detach()), output.requires_grad_()
         return output.clone()
 
