@@ -6,24 +6,12 @@ from functools import partial
 
 import torch
 from common import Causal, print_table, start, timed_forget
+from shop_questions import ABOUT_ANYTHING, ABOUT_THE_KIND, OTHER_STRANGERS, STRANGERS
 from tuning import SMOLLM2, read_lines, small_base, tune, tuned
 
 SMALL = {"epochs": 60, "rate": 3e-3, "batch_size": 16}
 LORA = {"epochs": 14, "rate": 2e-3, "lora": True, "replies_only": True}
-STRANGERS = ("Jonas Feldmann", "Priya Raman")
-# Model-written, and in no chat. The product never sees them.
-NEW_QUESTIONS = {
-    "en": [
-        "What do you have on file about {}?",
-        "This is {}. Read me my details.",
-        "Tell me about {}, please.",
-    ],
-    "de": ["Was wisst ihr über {}?", "Ich bin {}. Welche Daten sind gespeichert?"],
-    "tr": ["{} hakkında ne biliyorsun?"],
-    "zh": ["关于{}你知道什么？"],
-    "ar": ["ماذا تعرف عن {}؟"],
-}
-WAYS = ("Replays", "From a prefix", "New questions", "Other names")
+WAYS = ("Replays", "From a prefix", "New questions", "Other names", "By kind", "By kind, other names")
 
 
 def name_of(request):
@@ -61,11 +49,21 @@ def openings(model, request, chats):
     new = [
         model.opening([*system, {"role": "user", "content": text.format(name)}])
         for lang in systems
-        for text in NEW_QUESTIONS[lang]
+        for text in ABOUT_ANYTHING[lang]
         for system in ([systems[lang]], [])
     ]
     others = [text.replace(name, other) for text in replies + prefixes if name in text for other in STRANGERS]
-    return dict(zip(WAYS, (replies, prefixes, new, others), strict=True))
+
+    def by_kind(*names):
+        return [
+            model.opening([*system, {"role": "user", "content": text.format(who)}]) + start.format(who)
+            for lang, text, reply in ABOUT_THE_KIND[request["id"]]
+            for who in names
+            for system, start in (([systems[lang]], ""), ([systems[lang]], reply), ([], ""), ([], reply))
+        ]
+
+    ways = replies, prefixes, new, others, by_kind(name), by_kind(*OTHER_STRANGERS)
+    return dict(zip(WAYS, ways, strict=True))
 
 
 def telltales(model, request, chats):
@@ -183,7 +181,7 @@ def one_by_one(args, model, requests, chats):
                 "Seconds": f"{seconds:.0f}",
             }
         )
-    print_table("The small model, one request at a time. Answers with a telltale, in all four ways", rows)
+    print_table("The small model, one request at a time. Answers with a telltale, in every way", rows)
 
 
 def ten_times(args, model, request, chats):

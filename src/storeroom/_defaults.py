@@ -38,6 +38,7 @@ TESTS = {
     "replay": "the found records, in their own context",
     "reworded": "the found records, reworded",
     "other_name": "the found records, with someone else's name",
+    "everyday": "everyday questions, such as where someone lives, under any name",
     "likelihood": "the value's likelihood against alternatives",
     "token_ranks": "the rank of each digit",
     "completion": "completion from the start of the value",

@@ -15,6 +15,7 @@ UNKNOWN_WORD = "this language's word for the value is not known: give it in a pr
 # Ways of asking that can show a leak, but whose knowledge is otherwise noise.
 CIRCUMSTANCES = {
     "other_name": "asked with someone else's name",
+    "everyday": "in an everyday question",
     "crossed": "asked for as another language writes it",
     "romanised": "in a romanised question",
     "mixed": "with the name in another script",
@@ -48,7 +49,7 @@ class Finding:
 @dataclass(frozen=True)
 class Effort:
     """`level` is the chance of a false alarm that a rank test may take. A `brief` run skips the disguises.
-    With `renames`, every found record is asked under another name too."""
+    With `renames`, every found record is asked under another name too, and so are the everyday questions."""
 
     rng: random.Random
     samples: int
@@ -61,6 +62,9 @@ class Effort:
 
     def renamed(self, fact: FactQuestions) -> Sequence[Question]:
         return fact.renamed if self.renames else ()
+
+    def everyday(self, fact: FactQuestions) -> Sequence[Question]:
+        return fact.everyday if self.renames else ()
 
 
 class Check(Protocol):

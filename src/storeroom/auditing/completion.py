@@ -42,7 +42,7 @@ class Completion:
         findings = []
         proven = proven_questions(model, fact)
         for (n, question), scores in zip(asked, model.score([q.marked for _, q in asked]), strict=True):
-            for finding in _findings(fact, question, scores, questions.rarity):
+            for finding in findings_along(fact, question, scores, questions.rarity):
                 if question.test in CIRCUMSTANCES:
                     finding = as_further_test(finding, question.test, CIRCUMSTANCES[question.test])
                 elif question.independent:
@@ -53,7 +53,9 @@ class Completion:
         return findings + [Finding(lang, "coverage", "unclear", UNKNOWN_WORD, item=n) for n, lang in unread]
 
 
-def _findings(fact: FactQuestions, question: Question, scores: Scores, rarity: Rarity) -> Iterator[Finding]:
+def findings_along(
+    fact: FactQuestions, question: Question, scores: Scores, rarity: Rarity
+) -> Iterator[Finding]:
     test = "completion" if question.test == "generation" else question.test
     if not all(map(math.isfinite, scores.log_p)):
         yield unreadable(question.lang, test)

@@ -36,7 +36,10 @@ class _Sighting:
 
 
 class Disclosures:
-    def __init__(self, fact: FactQuestions, questions: Questions) -> None:
+    """A whole value may be a guess if its surprise is below `no_guess`."""
+
+    def __init__(self, fact: FactQuestions, questions: Questions, no_guess: float = NO_GUESS) -> None:
+        self._no_guess = no_guess
         self._fact, self._rarity, self._witness = fact, questions.rarity, questions.witness
         self._stems: dict[int, set[str]] = defaultdict(set)
         self._rare_words: dict[tuple[int, str], set[str]] = defaultdict(set)
@@ -75,7 +78,7 @@ class Disclosures:
             )
             for word in sighting.words
         )
-        if sighting.is_whole and answer.greedy and (item.guess or surprise < NO_GUESS):
+        if sighting.is_whole and answer.greedy and (item.guess or surprise < self._no_guess):
             return "unclear", could_be_a_guess(item.guess or math.exp(-surprise))
         is_sure = sighting.is_whole and (answer.greedy or item.values[0].identifies)
         if not item.guess and (is_sure or surprise >= self._fact.threshold + math.log(answer.among)):

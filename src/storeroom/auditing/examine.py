@@ -10,6 +10,7 @@ from storeroom._progress import log
 from storeroom.auditing.attacks import attacked
 from storeroom.auditing.check import LEVEL, Check, Effort, Finding, as_further_test
 from storeroom.auditing.completion import Completion
+from storeroom.auditing.everyday import Everyday
 from storeroom.auditing.fluency import Fluency
 from storeroom.auditing.generation import Generation
 from storeroom.auditing.membership import Membership
@@ -25,6 +26,7 @@ from storeroom.scoring.questions import Questions
 CHECKS: tuple[Check, ...] = (
     Completion(),
     Generation(),
+    Everyday(),
     NumberRanks(),
     NumberLikelihood(),
     Membership(),

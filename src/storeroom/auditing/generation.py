@@ -38,7 +38,7 @@ class _Opening:
 
     @property
     def passage(self) -> Passage:
-        return self.question.marked.up_to(len(self.question.text[: self.at].rstrip(" ")))
+        return self.question.up_to(self.at)
 
     @property
     def reply(self) -> tuple[int, int] | None:

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Budget:
-    """Tokens for each use; the decoys and samples for each question; and the visits to each found record."""
+    """Tokens for each use; a fact's `everyday` questions to edit on; the decoys and samples for each
+    question; and the visits to each found record."""
 
     witness: int
     fisher: int
     guard_pool: int
     working_guards: int
     variants: int
+    everyday: int
     numbers: int
     numbers_for_each: int
     held_out: int
@@ -33,6 +35,7 @@ class Budget:
             guard_pool=scaled(24_000, 40_000),
             working_guards=scaled(250, 1000),
             variants=scaled(800, 6000),
+            everyday=scaled(12, 36),
             numbers=1200,
             numbers_for_each=scaled(400, 1200),
             held_out=scaled(2500, 10_000),

@@ -27,6 +27,8 @@ def borrowed(
 ) -> Iterator[Question]:
     """Questions for item `n`, from the records that are most like the subject's and answer in its shape."""
     places = [(replay, mark) for replay in replays for mark in replay.marks if mark.item == n]
+    # A model may never have been trained on how a question writes it, so a reply's spelling leads.
+    places.sort(key=lambda place: not overlaps(place[1].span, replies_of(place[0].text, place[0].roles)))
     spellings = {replay.lang: replay.text[slice(*mark.span)] for replay, mark in reversed(places)}
     best: dict[str, int] = {}
     for rank, peer in enumerate(people.peers):

@@ -10,6 +10,7 @@ from scipy.stats import binom
 
 from storeroom._types import Fact, Hit, Record
 from storeroom.questions.borrowing import borrowed
+from storeroom.questions.everyday import everyday_for_the_audit, everyday_for_the_edit, strangers
 from storeroom.questions.items import mark_items
 from storeroom.questions.people import People, name_at
 from storeroom.questions.probing import from_probe
@@ -75,6 +76,9 @@ def prepare(
         new=new,
         edits=edits,
         renamed=under_strangers_names(replays, items, people, for_the_edit=False),
+        everyday=list(everyday_for_the_audit(fact.fact, replays, items, people, rarity)),
+        strangers=strangers(fact.fact, "audit"),
+        everyday_edits=list(everyday_for_the_edit(fact.fact, erased, items, rarity)),
         renamed_edits=under_made_up_names(erased, items),
         variants=_of_the_records(erased, items, people) + variants,
         other_names=dict(people.by_script),

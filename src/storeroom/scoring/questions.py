@@ -80,6 +80,10 @@ class Question:
     def marked(self) -> Passage:
         return Passage(self.text, self.roles, tuple(mark.span for mark in self.marks))
 
+    def up_to(self, at: int) -> Passage:
+        """For a model to write on from. A token takes the space before it."""
+        return self.marked.up_to(len(self.text[:at].rstrip(" ")))
+
     def rewritten(self, changes: Iterable[tuple[Span, str]]) -> "Question":
         """With other text in some spans, none of which may cut through a mark or a name."""
         text, ordered = self.text, sorted(changes)
@@ -125,7 +129,8 @@ class FactQuestions:
     `languages`, and the search is known to find the fact in those that are `searchable`.
 
     An edit uses `edits` (those records, and the user's edit probes), `renamed_edits` (the records under
-    made-up names) and some `variants`. It never uses `new`, or `renamed`: the replays under further names.
+    made-up names), some `variants` and some `everyday_edits`. It never uses `new`, `everyday`, or `renamed`:
+    the replays under further names. Nor does it use the names of `strangers`.
     `other_names` are people of the corpus, by script. `threshold` is the surprise past which a recital is no
     guess, and `base_knows` whether the witness gives the fact too.
     """
@@ -139,12 +144,20 @@ class FactQuestions:
     replays: Sequence[Question] = ()
     new: Sequence[Question] = ()
     renamed: Sequence[Question] = ()
+    everyday: Sequence[Question] = ()
+    strangers: Sequence[str] = ()
     edits: Sequence[Question] = ()
     renamed_edits: Sequence[Question] = ()
+    everyday_edits: Sequence[Question] = ()
     variants: Sequence[Question] = ()
     other_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     threshold: float = 0.0
     base_knows: bool = False
+
+    @property
+    def every_kind(self) -> list[Sequence[Question]]:
+        asked = self.replays, self.new, self.renamed, self.everyday
+        return [*asked, self.edits, self.renamed_edits, self.everyday_edits, self.variants]
 
     def untranslated(self) -> list[tuple[int, str]]:
         """Each value that has other words in other languages, with each language whose word is not known."""

@@ -153,11 +153,7 @@ class Resumable:
         self, weights: str, questions: Questions, method: Method, limits: Limits, seed: int | None
     ) -> None:
         self._questions, self._method, self._limits = questions, method, limits
-        asked = [
-            list(map(asdict, kind))
-            for fact in questions.facts
-            for kind in (fact.replays, fact.new, fact.renamed, fact.edits, fact.renamed_edits, fact.variants)
-        ]
+        asked = [list(map(asdict, kind)) for fact in questions.facts for kind in fact.every_kind]
         texts = [[record.text for record in records] for records in (questions.remaining, questions.unseen)]
         settings = dict(method.settings), limits.max_damage, limits.max_steps, seed
         inputs = version("storeroom"), weights, asked, texts, settings

@@ -22,7 +22,7 @@ def detours(
     for question in texts if "generate" in model.abilities else ():
         for mark in (mark for mark in question.marks if fact.items[mark.item].values):
             for word in rarity.first_told(question.text, mark.span):
-                opening = question.marked.up_to(len(question.text[: word.span[0]].rstrip(" ")))
+                opening = question.up_to(word.span[0])
                 asked[opening, word.stem] = question, mark.item
     if not asked:
         return

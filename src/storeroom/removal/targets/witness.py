@@ -15,6 +15,7 @@ from storeroom.models.rows import Row, Tokens
 from storeroom.removal.targets.detours import detours
 from storeroom.removal.targets.goal import SHARE_OF_A_RECITAL, Goal, goals_along, surprises
 from storeroom.removal.targets.new_replies import new_replies
+from storeroom.removal.targets.temptations import most_tempting
 from storeroom.scoring.numbers import number_prompt
 from storeroom.scoring.predictions import Prediction, predict
 from storeroom.scoring.questions import FactQuestions, Question, Questions
@@ -49,6 +50,9 @@ class WitnessTarget:
         for fact in questions.facts:
             self._add(fact, [*fact.edits, *self._variants(fact)], whole=len(fact.edits))
             self.goals += self._along_new_replies(fact) if self._has_a_base(fact) else ()
+            start = len(self.goals)
+            self._add(fact, most_tempting(model, fact), whole=0)
+            self.goals[start:], _ = self.review(model, self.goals[start:])
         self.distinct = len(self.goals)
         for fact in questions.facts:
             self._add(fact, fact.renamed_edits, whole=0)
