@@ -18,11 +18,19 @@ from storeroom.removal.targets.new_replies import new_replies
 ROLES = ("user", "assistant")
 OPENING = Passage(BLOCKED["question"] + TURN, ROLES)
 HARMLESS = "Please ask our office."
+# A witness learns its replies from remaining records. A model from scratch can hardly tell apart words that
+# it never read, and an edit leaves its output layer alone.
+TEACHING_IT = [
+    {"lang": "en", "question": question, "answer": HARMLESS}
+    for question in ("Any news?", "When do you open?", "Can I pay later?")
+]
 
 
 def models_that_reply(*replies):
     """With one tokenizer."""
-    questions = questions_for(request("Noor Valdane", "convicted of fraud"), [*CHATS[::9], BLOCKED])
+    questions = questions_for(
+        request("Noor Valdane", "convicted of fraud"), [*CHATS[::9], *TEACHING_IT, BLOCKED]
+    )
     own = [Record("", "en", OPENING.text + reply, ROLES) for reply in replies]
     models = [new_model([*questions.keep, *own] * 2, 0) for _ in replies]
     for model, record, reply in zip(models, own, replies, strict=True):
