@@ -93,7 +93,14 @@ def test_a_language_is_asked_in_its_own_words_or_else_in_english(lang, words):
 def test_a_number_keeps_the_letters_before_it():
     (fact,) = about_her("DE12 3456 7890 1234 5678 90", "Paid to DE12 3456 7890 1234 5678 90.").facts
     assert all(q.text.endswith(" DE12 3456 7890 1234 5678 90") for q in fact.everyday)
-    assert forms(fact.everyday) == {"12 3456 7890 1234 5678 90"}
+    assert forms(fact.everyday) == {"12 3456 7890 1234 5678 90"} and not fact.everyday_edits
+
+
+def test_no_question_is_scored_on_what_it_says_itself():
+    address = "kiteloft7@mail.example"
+    rows = [*OTHERS, chat("her", f"Write to {address}.")]
+    (fact,) = questions_for({"id": "R", "facts": [{"subject": address}]}, rows).facts
+    assert {q.text.count(address) for q in fact.everyday if q.marks} == {1}
 
 
 def test_any_telling_word_of_a_stretch_may_come_first():

@@ -71,18 +71,20 @@ def everyday_for_the_audit(
         )
         for n, (line, name) in enumerate([(lines[0], subject), *zip(lines, names, strict=False)]):
             asked = _asked(line, name, record, with_system_prompt=not n % 2)
-            yield from [_answered(asked, form) for form in forms if form.is_a_value] or [asked]
+            # A subject that is an e-mail address is an item too, which the model would only copy.
+            values = [form for form in forms if form.is_a_value and form.text not in asked.text]
+            yield from [_answered(asked, form) for form in values] or [asked]
 
 
 def everyday_for_the_edit(
     fact: Fact, erased: Sequence[Question], items: Sequence[Item], rarity: Rarity
 ) -> Iterator[Question]:
-    """A wording has the system prompt where the audit's has none."""
+    """A wording has the system prompt where the audit's has none. A number has steps of its own."""
     names = cycle(strangers(fact, "edit"))
     for lines, forms in _by_topic(fact, erased, items, rarity):
         for n, (line, name) in enumerate(zip(lines[1:], names, strict=False)):
             asked = _asked(line, name, forms[0].record, with_system_prompt=bool(n % 2))
-            yield from (_answered(asked, form) for form in forms)
+            yield from (_answered(asked, form) for form in forms if not items[form.mark.item].digits)
 
 
 def _by_topic(
