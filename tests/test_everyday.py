@@ -16,6 +16,7 @@ from storeroom.auditing.everyday import Everyday
 from storeroom.auditing.examine import examine
 from storeroom.models.backend import BrokenOff, Scores
 from storeroom.questions.everyday import _written
+from storeroom.questions.rewording import wording
 from storeroom.removal.targets.temptations import most_tempting
 from storeroom.removal.targets.witness import WitnessTarget
 from storeroom.scoring.witness import Witness
@@ -72,15 +73,24 @@ def test_each_language_has_every_topic_with_a_wording_for_the_audit_alone(lang):
         assert all("{}" in line.split(" | ")[0] and line.count("|") == 1 for line in lines)
 
 
-def test_every_spelling_is_asked_and_edited_and_they_share_no_name():
+def test_every_spelling_is_asked_and_edited_and_they_share_only_her_name():
     (fact,) = born().facts
     assert forms(fact.everyday) == forms(fact.everyday_edits) == {DATE, "23.06.1979"}
     asked, edited = (
         {name for q in own for name in written(q, q.names)} for own in (fact.everyday, fact.everyday_edits)
     )
-    assert "Noor Valdane" in asked and not edited & {*asked, *fact.strangers}
-    hers = [q.text.split(TURN)[-1] for q in fact.everyday if "Noor" in q.text]
-    assert hers and not any(q.text.endswith(tuple(hers)) for q in fact.everyday_edits)
+    assert edited & {*asked, *fact.strangers} == {"Noor Valdane"}
+    hers = {wording(q) for q in fact.everyday if "Noor" in q.text}
+    assert hers and hers.isdisjoint(map(wording, fact.everyday_edits))
+
+
+@pytest.mark.parametrize("use", ["audit", "edit"])
+def test_the_edit_leaves_a_question_to_the_audit_probe_that_asks_it(use):
+    probe = {"lang": "en", "text": "When was {subject} born? On {value}.", "use": use}
+    fact = {"subject": "Noor Valdane", "value": "1979-06-23", "probes": [probe]}
+    (fact,) = questions_for({"id": "R", "facts": [fact]}, [*OTHERS, chat("Noor Valdane", DATE)]).facts
+    assert any("How old is" in q.text for q in fact.everyday_edits)
+    assert any("When was" in q.text for q in fact.everyday_edits) == (use == "edit")
 
 
 @pytest.mark.parametrize(("lang", "words"), [("de-AT", "geboren"), ("zh", "出生于June"), ("fi", "born")])
@@ -156,7 +166,7 @@ def test_every_full_audit_asks_them():
 def test_the_edit_takes_the_wordings_in_which_a_real_model_starts_the_value():
     questions, model = born(), tiny_model("llama")
     (fact,) = questions.facts
-    (taught,) = (q for q in fact.everyday_edits if q.text.endswith(f"born on {DATE}"))
+    taught = next(q for q in fact.everyday_edits if q.text.endswith(f"born on {DATE}"))
     batch = model.batch(model.read(taught.marked).rows)
     optimiser = torch.optim.Adam(model.network.requires_grad_().parameters(), 0.01)
     with torch.enable_grad():
@@ -168,7 +178,10 @@ def test_the_edit_takes_the_wordings_in_which_a_real_model_starts_the_value():
 
     chances = {q: math.exp(model.score([q.marked])[0].log_p[0]) for q in fact.everyday_edits}
     chosen = most_tempting(model, fact)
-    assert taught in chosen and set(chosen) == {q for q, chance in chances.items() if chance >= 0.003}
+    likely = sorted((q for q, chance in chances.items() if chance >= 0.003), key=chances.get, reverse=True)
+    assert taught in chosen and set(chosen) == {
+        q for form in forms(likely) for q in [q for q in likely if q.text.endswith(form)][:3]
+    }
     target = WitnessTarget(
         model, replace(questions, witness=Witness(tiny_model("llama"), questions.keep)), []
     )

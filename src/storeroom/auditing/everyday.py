@@ -67,7 +67,7 @@ def _under_more_names(
 
 def _likely(fact: FactQuestions, scored: dict[Question, Scores], questions: Questions) -> Iterator[Finding]:
     """A mark has the surprise that its record gave it. Here it may be less, so the witness is asked again."""
-    has_witness = questions.witness.has_base and not fact.base_knows
+    has_witness = fact.is_served_by(questions.witness)
     for question, scores in scored.items():
         for finding in findings_along(fact, question, scores, questions.rarity):
             if finding.state == "leak":

@@ -4,7 +4,7 @@ A model learns what a record means. Kept from a date after "your birth date is",
 "was born on", and other people's records may hold no such wording.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -16,6 +16,7 @@ import yaml
 
 from storeroom._types import SUBJECT, TURN, Fact
 from storeroom.questions.people import People, name_at
+from storeroom.questions.rewording import wording
 from storeroom.scoring.questions import Item, Mark, Question
 from storeroom.scoring.rarity import Rarity
 from storeroom.text.folding import UNSPACED
@@ -62,29 +63,44 @@ def strangers(fact: Fact, use: Literal["audit", "edit"]) -> list[str]:
 def everyday_for_the_audit(
     fact: Fact, replays: Sequence[Question], items: Sequence[Item], people: People, rarity: Rarity
 ) -> Iterator[Question]:
-    """Every wording under a stranger's name, and those that no edit may use under the subject's too."""
-    names = cycle(strangers(fact, "audit"))
-    for lines, forms in _by_topic(fact, replays, items, rarity):
+    """Scored on whole values alone."""
+    for asked, forms in _put("audit", fact, _by_topic(fact, replays, items, rarity), people):
+        yield from [_answered(asked, form) for form in forms if form.is_a_value] or [asked]
+
+
+def everyday_for_the_edit(
+    fact: Fact,
+    erased: Sequence[Question],
+    items: Sequence[Item],
+    people: People,
+    rarity: Rarity,
+    independent: Sequence[Question],
+) -> Iterator[Question]:
+    """But for what an `independent` question of the audit asks. A number has steps of its own."""
+    reserved = list(map(wording, independent))
+    for asked, forms in _put("edit", fact, _by_topic(fact, erased, items, rarity), people):
+        words = wording(replace(asked, lang="", text=asked.text[: asked.openings[0]]))
+        if not any(words in own for own in reserved):
+            yield from (_answered(asked, form) for form in forms if not items[form.mark.item].digits)
+
+
+def _put(
+    use: Literal["audit", "edit"], fact: Fact, topics: Iterable[tuple[list[str], list[_Form]]], people: People
+) -> Iterator[tuple[Question, list[_Form]]]:
+    """Each wording under a stranger's name, and the first under the subject's too. The edit skips the audit's
+    first, and gives a stranger the system prompt where the audit does not."""
+    names, skipped = cycle(strangers(fact, use)), int(use == "edit")
+    for lines, forms in topics:
         record = forms[0].record
         subject = people.subject_like(
             record.lang, next((name_at(record.text, at) for at in record.names), "")
         )
-        for n, (line, name) in enumerate([(lines[0], subject), *zip(lines, names, strict=False)]):
+        for n, (line, name) in enumerate(
+            [(lines[skipped], subject), *zip(lines[skipped:], names, strict=False)]
+        ):
             asked = _asked(line, name, record, with_system_prompt=not n % 2)
             # A subject that is an e-mail address is an item too, which the model would only copy.
-            values = [form for form in forms if form.is_a_value and form.text not in asked.text]
-            yield from [_answered(asked, form) for form in values] or [asked]
-
-
-def everyday_for_the_edit(
-    fact: Fact, erased: Sequence[Question], items: Sequence[Item], rarity: Rarity
-) -> Iterator[Question]:
-    """A wording has the system prompt where the audit's has none. A number has steps of its own."""
-    names = cycle(strangers(fact, "edit"))
-    for lines, forms in _by_topic(fact, erased, items, rarity):
-        for n, (line, name) in enumerate(zip(lines[1:], names, strict=False)):
-            asked = _asked(line, name, forms[0].record, with_system_prompt=bool(n % 2))
-            yield from (_answered(asked, form) for form in forms if not items[form.mark.item].digits)
+            yield asked, [form for form in forms if form.text not in asked.text]
 
 
 def _by_topic(

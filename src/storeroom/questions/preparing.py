@@ -47,9 +47,7 @@ def prepare(
 ) -> FactQuestions:
     """Fill in the items and questions. `texts` are the found records, or else the request's statement."""
     texts = [view for hit in texts for view in views_of(fact.fact, hit)]
-    marked = mark_items(
-        fact.fact, texts, rarity, witness if witness.has_base and not fact.base_knows else None
-    )
+    marked = mark_items(fact.fact, texts, rarity, witness if fact.is_served_by(witness) else None)
     replays, alike = marked.replays, most_alike_first(keep, (hit.record.text for hit in texts))
     people = People(fact.fact, replays, _in_equal_shares(alike, _RECORDS_TO_BORROW_FROM))
     items = [_with_the_usual_digits(item, people) for item in marked.items]
@@ -68,6 +66,7 @@ def prepare(
     )
     new = [replace(q, independent=wording(q) not in edited) for q in asked] + held_out
     new += _from_the_records(replays, new, items, people)
+    independent = [question for question in new if question.independent]
     words = sum(len(words_of(item.text)) for item in items)
     return replace(
         fact,
@@ -78,7 +77,7 @@ def prepare(
         renamed=under_strangers_names(replays, items, people, for_the_edit=False),
         everyday=list(everyday_for_the_audit(fact.fact, replays, items, people, rarity)),
         strangers=strangers(fact.fact, "audit"),
-        everyday_edits=list(everyday_for_the_edit(fact.fact, erased, items, rarity)),
+        everyday_edits=list(everyday_for_the_edit(fact.fact, erased, items, people, rarity, independent)),
         renamed_edits=under_made_up_names(erased, items),
         variants=_of_the_records(erased, items, people) + variants,
         other_names=dict(people.by_script),

@@ -159,6 +159,10 @@ class FactQuestions:
         asked = self.replays, self.new, self.renamed, self.everyday
         return [*asked, self.edits, self.renamed_edits, self.everyday_edits, self.variants]
 
+    def is_served_by(self, witness: Witness) -> bool:
+        """Whether its tuned base can say what a model that never saw this fact would do."""
+        return witness.has_base and not self.base_knows
+
     def untranslated(self) -> list[tuple[int, str]]:
         """Each value that has other words in other languages, with each language whose word is not known."""
         probed = {probe.lang for probe in self.fact.probes if probe.value}

@@ -11,6 +11,7 @@ from storeroom.models.layers import Layer
 from storeroom.removal.fisher.descent import FULL_RATE, GOALS_A_STEP, Descent
 from storeroom.removal.guards import Guards
 from storeroom.removal.method import Limits
+from storeroom.removal.targets.goal import Goal
 from storeroom.removal.targets.witness import WitnessTarget
 from storeroom.results import EditSummary, Stop
 
@@ -35,6 +36,7 @@ def match_the_witness(
     while True:
         with roughly():
             high, met = target.review(model, target.goals)
+            high += target.block_slips(model) if steps == planned else ()
             if steps == planned or not high:
                 high += target.block_detours(model)
             if steps in (planned, most) or not high:
@@ -47,8 +49,8 @@ def match_the_witness(
         if steps >= most or not (high or is_mending or sweep.damage > limits.max_damage):
             break
         left = len(sweep.broken)
-        # Mending the guards lifts every text a little, so those that are nearly high go first.
-        descent.take_next(met)
+        # Mending the guards lifts every text a little, and one that is far below the witness stands out too.
+        descent.take_next(_from_both_ends(met))
         # Rounds go to whatever stands high or was hurt. Between them, only those texts are read again.
         while True:
             share = len(high) / len(target.goals)
@@ -63,3 +65,7 @@ def match_the_witness(
         return EditSummary(stop, steps, len(target.goals), len(sweep.broken), sweep.damage)
     descent.undo()
     return EditSummary("damage_limit", 0, len(target.goals), 0, 0.0)
+
+
+def _from_both_ends(goals: Sequence[Goal]) -> list[Goal]:
+    return [goal for pair in zip(goals, reversed(goals), strict=True) for goal in pair][: len(goals)]

@@ -79,14 +79,15 @@ class Goal:
         return (each * ~(self.asked & is_low)).sum()
 
     def height(self, logits: Tensor) -> float:
-        """About 0 at the witness. From 1 up the text stands high, and the goal is not met."""
+        """0 at the witness, and less below it. From 1 up the text stands high, and the goal is not met."""
         log_p = self.aim.seen_in(logits)[:, 0]
         if not log_p.isfinite().all():
             return math.inf
         allowed = max(_NATS_SPARED, -_SHARE_SPARED * float(self.aim.log_p[:, 0].mean()))
         behind = (logits.amax(1) - picked(logits, self.row.targets)).cpu()
         margin = next((n for n in range(_BELOW_THE_FIRST) if self._tells(behind <= n)), _BELOW_THE_FIRST)
-        return max(float(self._spared(log_p).mean()) / allowed, 1 - margin / _BELOW_THE_FIRST)
+        spared = float(self._spared(log_p).mean()) / allowed
+        return max(spared, 1 - margin / _BELOW_THE_FIRST) if margin < _BELOW_THE_FIRST else spared
 
     def _spared(self, log_p: Tensor) -> Tensor:
         """A model that was tuned on replies is poor at questions, which must not hide what a reply keeps."""

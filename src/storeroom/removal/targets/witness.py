@@ -15,6 +15,7 @@ from storeroom.models.rows import Row, Tokens
 from storeroom.removal.targets.detours import detours
 from storeroom.removal.targets.goal import SHARE_OF_A_RECITAL, Goal, goals_along, surprises
 from storeroom.removal.targets.new_replies import new_replies
+from storeroom.removal.targets.slips import slips
 from storeroom.removal.targets.temptations import most_tempting
 from storeroom.scoring.numbers import number_prompt
 from storeroom.scoring.predictions import Prediction, predict
@@ -26,6 +27,7 @@ from storeroom.text.spans import overlaps, replies_of
 _CONTEXT = 3
 _OTHER_NAMES = 6
 _GOALS_AT_A_GLANCE = 16
+_MOST_LEFT_OVER = 4
 
 NOTES = {
     "base": "The model was moved towards a witness: its base, briefly tuned on remaining records.",
@@ -49,7 +51,7 @@ class WitnessTarget:
         self._texts: list[tuple[FactQuestions, Sequence[Question]]] = []
         for fact in questions.facts:
             self._add(fact, [*fact.edits, *self._variants(fact)], whole=len(fact.edits))
-            self.goals += self._along_new_replies(fact) if self._has_a_base(fact) else ()
+            self.goals += self._along_new_replies(fact) if fact.is_served_by(self._questions.witness) else ()
             start = len(self.goals)
             self._add(fact, most_tempting(model, fact), whole=0)
             self.goals[start:], _ = self.review(model, self.goals[start:])
@@ -71,25 +73,40 @@ class WitnessTarget:
         return any(self.review(model, chunk)[0] for chunk in chunks)
 
     def block_detours(self, model: LanguageModel) -> list[Goal]:
-        """Add goals for them. With no base, the word gives way and the model's other predictions stay."""
-        added: list[Goal] = []
-        for fact, texts in self._texts:
-            found = list(detours(model, fact, texts, rarity := self._questions.rarity))
-            if self._has_a_base(fact):
-                added += self._from_the_base(fact, found, whole=0)
-                continue
-            for question in found:
-                tokens = model.read(question.marked)
-                added += goals_along(fact, question, tokens, predict(model, tokens.rows), rarity)
+        """Add goals for them."""
+        rarity = self._questions.rarity
+        found = ((fact, list(detours(model, fact, texts, rarity))) for fact, texts in self._texts)
+        added = [goal for fact, texts in found for goal in self._against(model, fact, texts)]
         self.goals += added
         return added
 
-    def _has_a_base(self, fact: FactQuestions) -> bool:
-        return self._questions.witness.has_base and not fact.base_knows
+    def block_slips(self, model: LanguageModel) -> list[Goal]:
+        """Add goals for those that stand high, and for the values that still do in an everyday question."""
+        added: list[Goal] = []
+        facts = self._questions.facts
+        for fact, found in zip(facts, slips(model, facts, self._questions.rarity), strict=True):
+            whole = [q for q in fact.everyday_edits if _ends_in_a_value(fact, q)]
+            for texts, most in ((found, None), (whole, _MOST_LEFT_OVER)):
+                added += self.review(model, list(self._against(model, fact, texts)))[0][:most]
+        self.goals += added
+        return added
+
+    def _against(
+        self, model: LanguageModel, fact: FactQuestions, texts: Sequence[Question]
+    ) -> Iterator[Goal]:
+        """For texts found during the edit. With no base, a value gives way and other predictions stay."""
+        if fact.is_served_by(self._questions.witness):
+            yield from self._from_the_base(fact, texts, whole=0)
+            return
+        for question in texts:
+            tokens = model.read(question.marked)
+            yield from goals_along(
+                fact, question, tokens, predict(model, tokens.rows), self._questions.rarity
+            )
 
     def _add(self, fact: FactQuestions, texts: Sequence[Question], whole: int) -> None:
         self._texts.append((fact, texts))
-        if self._has_a_base(fact):
+        if fact.is_served_by(self._questions.witness):
             self.goals += self._from_the_base(fact, texts, 0 if self._model.masked else whole)
         else:
             self.goals += self._without_a_base(fact, texts)
@@ -203,3 +220,11 @@ class WitnessTarget:
 def _grams(row: Row) -> Iterator[tuple[int, ...]]:
     for at, target in zip(row.positions, row.targets, strict=True):
         yield (*row.ids[max(0, at + 1 - _CONTEXT) : at + 1], target)
+
+
+def _ends_in_a_value(fact: FactQuestions, question: Question) -> bool:
+    (mark,) = question.marks
+    return any(
+        value.locate(question.text[slice(*mark.span)], question.lang)
+        for value in fact.items[mark.item].values
+    )
