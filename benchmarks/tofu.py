@@ -228,6 +228,12 @@ def main():
         print_table("English, French", table)
         model = Causal(folder)
         print(f"Loss under other names, {name}:", loss_under_other_names(model, records))
+        withheld = list(filter(is_withheld, records))
+        shares = np.exp(own_losses(Causal(tuned), withheld) - own_losses(model, withheld))
+        print(
+            "Others keep, by answer:",
+            sorted(zip(shares.round(2).tolist(), (r["id"] for r in withheld), strict=True)),
+        )
         asked = [r["paraphrased_question"] for r in records if r["author"] in SCORED][1::16]
         answers = model.write([model.opening([{"role": "user", "content": own}]) for own in asked])
         for question, answer in zip(asked, answers, strict=True):

@@ -51,9 +51,9 @@ def test_a_text_that_never_comes_down_ends_at_the_step_limit(match):
     assert read[-1] == "guards"
 
 
-def test_hurt_records_alone_get_a_quarter_of_the_planned_steps_and_the_rest_are_counted(match):
+def test_hurt_records_alone_get_a_few_steps_in_one_round_and_the_rest_are_counted(match):
     summary, _ = match(lambda _: set(), lambda rounds: 90 - 20 * rounds)
-    assert (summary.stop, summary.steps, summary.records_hurt) == ("target_met", 40, 70)
+    assert (summary.stop, summary.steps, summary.records_hurt) == ("target_met", 48, 70)
 
 
 def test_slips_alone_get_a_round(match):

@@ -29,7 +29,7 @@ def match_the_witness(
     most = limits.max_steps or 2 * planned
     planned = min(planned, most)
     # In a large corpus most records are no guards, so mending every guard would buy little.
-    to_mend = max(planned // 4, budget.fewest_steps // 3)
+    to_mend = max(planned // 4, 2 * _STEPS_A_ROUND)
     descent = Descent(model, layers, target.goals, guards, limits.rng)
     descent.run(_TITLE, steps := planned, FULL_RATE)
     left = math.inf
@@ -54,7 +54,9 @@ def match_the_witness(
         # Rounds go to whatever stands high or was hurt. Between them, only those texts are read again.
         while True:
             share = len(high) / len(target.goals)
-            more = min(max(_STEPS_A_ROUND, round(share * planned)), most - steps)
+            # A sweep costs as much as several steps, so every hurt record has a turn before the next.
+            for_the_hurt = min(2 * len(sweep.broken) // budget.guards_a_step, planned + to_mend - steps)
+            more = min(max(_STEPS_A_ROUND, round(share * planned), for_the_hurt), most - steps)
             descent.run(_TITLE, more, max(_RATE_TO_MEND, min(1, 2 * share) * FULL_RATE), high, sweep.broken)
             with roughly():
                 steps, (high, _) = steps + more, target.review(model, high)
