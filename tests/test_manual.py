@@ -109,7 +109,7 @@ def test_the_models_page(models):
     assert Path("merged/model/model.safetensors").exists()
 
 
-def test_the_shards_page(demo_run):
+def test_the_shards_page():
     made = shop()
     owners = list(dict.fromkeys(chat.person for chat in made.chats))
     chats = [chat for chat in made.chats if chat.lang == "en"]
@@ -121,9 +121,10 @@ def test_the_shards_page(demo_run):
     for name, own in (("chats.jsonl", rows), ("more-chats.jsonl", [*rows, new])):
         Path(name).write_text("".join(json.dumps(row) + "\n" for row in own))
     Path("person.yaml").write_text(json.dumps({**made.request(), "id": "REQ-0977"}))
-    # The demo's base read other customers, so it is as good as one from elsewhere.
-    network = AutoModelForCausalLM.from_pretrained(demo_run[0] / "chats" / "base", storeroom_trained=False)
-    for part in (network, tokenizer := AutoTokenizer.from_pretrained(demo_run[0] / "chats" / "base")):
+    # This base read other customers, so it is as good as one from elsewhere.
+    base = storeroom.train(records_of(made.earlier), "earlier", epochs=25, batch_size=12).model
+    network = AutoModelForCausalLM.from_pretrained(base, storeroom_trained=False)
+    for part in (network, tokenizer := AutoTokenizer.from_pretrained(base)):
         part.save_pretrained("base-model")
 
     def told(model):
