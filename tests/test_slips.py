@@ -1,7 +1,5 @@
 """A telling word that a model drops into the answer to another question. Every person is invented."""
 
-import random
-
 import pytest
 import torch
 from helpers import request
@@ -11,18 +9,16 @@ from storeroom._types import TURN, Record
 from storeroom.models.backend import Passage
 from storeroom.models.scratch import new_model
 from storeroom.models.training import fit
-from storeroom.removal.fisher.method import Fisher
-from storeroom.removal.method import Limits
 from storeroom.removal.targets.slips import slips
+from storeroom.removal.targets.witness import WitnessTarget
 
 ROLES = ("user", "assistant")
 OPENING = Passage(f"Where does Noor Valdane work?{TURN}", ROLES)
 
 
-def model_that_answers(*answers, knows=False):
+def model_that_answers(*answers):
     questions = questions_for(request("Noor Valdane", "convicted of fraud"), [*CHATS[::6], BLOCKED])
     records = [*questions.keep, *(Record("", "en", OPENING.text + own, ROLES) for own in answers)]
-    records += questions.facts[0].erased if knows else ()
     model = new_model(records * 2, 0)
     fit(model, records, epochs=30, learning_rate=3e-3, batch_size=4, seed=0)
     assert written(model) == answers[0]
@@ -45,10 +41,11 @@ def test_a_word_is_found_where_it_is_only_the_runner_up(runner_up):
     assert ("fraud" in marked) == (runner_up == "fraud")
 
 
-def test_an_edit_takes_the_word_out_of_that_answer(monkeypatch):
-    model, questions = model_that_answers("In the fraud office.", knows=True)
-    # Nothing but the slip can lead the edit to this answer.
-    monkeypatch.setattr("storeroom.removal.targets.witness.most_tempting", lambda *_: [])
+def test_a_slip_becomes_a_goal_in_which_the_word_is_no_first_guess():
+    model, questions = model_that_answers("In the fraud office.")
     questions.witness._afresh = model.copy()
-    Fisher("kfac", None).run(model, questions, Limits(0.1, None, random.Random(0)))
-    assert written(model).startswith("In the") and "fraud" not in written(model)
+    target, decode = WitnessTarget(model, questions, []), model.tokenizer.decode
+    added = target.block_slips(model)
+    goal = next(g for g in added if decode(g.row.ids[: g.row.positions[0] + 1]).endswith("In the"))
+    assert decode(goal.row.targets).strip() == "fraud" and any(goal is own for own in target.goals)
+    assert (goal.aim.log_p[:, 0] < goal.aim.log_p[:, 1:].amax(1) - 3).any()
