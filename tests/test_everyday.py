@@ -82,6 +82,8 @@ def test_every_spelling_is_asked_and_edited_and_they_share_only_her_name():
     assert edited & {*asked, *fact.strangers} == {"Noor Valdane"}
     hers = {wording(q) for q in fact.everyday if "Noor" in q.text}
     assert hers and hers.isdisjoint(map(wording, fact.everyday_edits))
+    answers = tuple(q.text.split(TURN)[-1] for q in fact.everyday if "Noor" in q.text)
+    assert not any(q.text.endswith(answers) for q in fact.everyday_edits)
 
 
 @pytest.mark.parametrize("use", ["audit", "edit"])
