@@ -28,8 +28,19 @@ def test_it_names_the_kinds_of_data_in_plain_words(demo_run):
     assert "account or id number" in first_screen(number) and "e-mail" not in first_screen(number)
     assert "e-mail address" in first_screen(person) and "whatever else only those" in first_screen(person)
     for page in (number, person):
-        assert "Removed." in first_screen(page) and "next?" not in first_screen(page)
         assert not regex.search(r"\bnats\b|control subject|\bhead\b", page.read_text().partition("<body>")[2])
+
+
+def test_it_says_removed_after_a_pass_and_else_what_to_do(demo_run, tmp_path):
+    # The demo's verdicts rest on random draws. benchmarks/demo_repeats.py measures how often they pass.
+    number, person = demo_run[1].states[-1].audit, demo_run[1].person
+    for verdict, screen in (
+        (number.verdict, first_screen(demo_run[1].report)),
+        (person.verdict, first_screen(person.report.parents[1] / "report.html")),
+        ("pass", rewritten(demo_run, tmp_path / "report.html", "pass", outcome="removed")),
+    ):
+        assert f"> {verdict} " in screen
+        assert ("Removed." in screen, "next?" in screen) == (verdict == "pass", verdict != "pass")
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_the_demo_shows_three_states(demo_run):
     assert len(before.recites) == 7
     assert "ta" in without_english.recites
     assert (before.audit.verdict, without_english.audit.verdict) == ("leak", "leak")
-    assert after.recites == ()
+    assert after.recites == () and is_gone(after.audit.to_dict())
     assert all(own.knowledge < 0.5 for own in after.audit.languages.values())
     assert before.others_recited > 120
     assert result.others_lost <= 1
